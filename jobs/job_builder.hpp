@@ -1,0 +1,40 @@
+// Assembles a Job. Every reader and generator goes through here, so the rules of a graph are checked once.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "jobs/job.hpp"
+
+namespace weft {
+
+class JobBuilder {
+ public:
+  JobBuilder(std::string_view name, std::string_view file);
+  JobBuilder(JobBuilder&&) noexcept;
+  ~JobBuilder();
+
+  // `store` always appends; `intern` returns the earlier copy of equal text.
+  Text store(std::string_view text);
+  Text intern(std::string_view text);
+  Text store_words(std::span<const std::string> words);
+  Text intern_words(std::span<const std::string> words);
+
+  // The number for Step::traits. Equal traits get the same one.
+  std::uint32_t add_traits(const Traits& traits);
+  std::uint32_t add_step(const Step& step);
+  TaskId add_task(const TaskRow& row);
+  // The same edge twice is one edge.
+  void add_edge(TaskId parent, TaskId child, const EdgeTerms& terms = {});
+
+  // Throws InputError, naming the tasks, if the graph has a cycle.
+  Job finish(const JobTerms& terms = {}) &&;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace weft

@@ -1,0 +1,19 @@
+// The subcommands. Each takes the words after its name, returns the exit status, and throws InputError.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace weft {
+
+using Arguments = std::vector<std::string>;
+
+struct Subcommand {
+  const char* name;
+  const char* purpose;
+  int (*run)(const Arguments&);
+};
+
+const std::vector<Subcommand>& subcommands();
+
+}  // namespace weft
