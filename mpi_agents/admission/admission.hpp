@@ -13,23 +13,39 @@ namespace weft {
 
 enum class AdmissionKind : std::uint8_t { mpc, edf };
 
+// What the look-ahead minimises.
+struct ObjectiveWeights {
+  double misses = 1;     // Per job that would miss its stated deadline.
+  double delay = 1;      // Mean start delay, in horizons.
+  double profile = 0.1;  // Squared distance of the tokens in use from a full node.
+  double queue = 0.1;    // Share of the planned tasks that still wait, over the steps.
+};
+
+inline constexpr std::uint32_t min_horizon_steps = 5;
+inline constexpr std::uint32_t max_horizon_steps = 20;
+
 struct AdmissionSettings {
   AdmissionKind kind = AdmissionKind::mpc;
+  std::uint32_t horizon_steps = 10;
+  double beta = 1;  // One decision starts at most beta * free CPUs / mean CPU request tasks.
+  ObjectiveWeights weights;
 };
 
 struct Applicant {
-  Tokens need;          // Fits in the agent's capacity.
-  Seconds duration{0};  // Expected, on this agent.
-  Seconds due{0};       // When it should have ended.
-  Seconds ready{0};     // Since when it is known to have waited.
-  bool firm = false;    // `due` comes from a stated deadline.
-  bool known = false;   // `duration` is more than a guess.
+  Tokens need;            // Fits in the agent's capacity.
+  Seconds duration{0};    // Expected, on this agent.
+  Seconds due{0};         // When it should have ended.
+  Seconds ready{0};       // Since when it is known to have waited.
+  bool firm = false;      // `due` comes from a stated deadline.
+  bool known = false;     // `duration` is more than a guess.
+  std::uint32_t job = 0;  // Tasks of one job keep the policy's order, and miss together.
 };
 
 struct Occupant {
   Tokens held;
   Seconds expected_end{0};  // In the past, if it has overrun.
   bool known = false;
+  Seconds started{0};
 };
 
 struct NodeState {
@@ -54,7 +70,7 @@ class Admission {
   // `applicants` come in the policy's order, the most urgent first. The result lasts until the next call.
   // With nothing running, at least one applicant starts.
   virtual const Decision& decide(const NodeState& node, std::span<const Applicant> applicants) = 0;
-  // Feeds back an attempt that has ended.
+  // Feeds back an attempt that has ended. `predicted` is `unstated` if it was only a guess.
   virtual void observe(Seconds predicted, Seconds measured, bool missed) = 0;
   // How many ready tasks of each class are worth showing to `decide`.
   virtual std::size_t view_depth() const = 0;

@@ -1,0 +1,93 @@
+#include "mpi_agents/admission/look_ahead.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace weft {
+namespace {
+
+constexpr double steps_per_task = 4;
+constexpr Seconds min_step{0.001};
+// Tasks times profile levels, over all the roll-outs of one decision.
+constexpr std::size_t search_budget = 100'000;
+
+constexpr std::uint64_t bit(std::uint32_t job) { return std::uint64_t{1} << job; }
+
+}  // namespace
+
+double LookAhead::distance_from_full(const Tokens& free) const {
+  double sum = 0;
+  for (const auto kind : token_kinds) {
+    if (capacity_.*kind == 0 || capacity_.*kind == unlimited) continue;
+    const double idle = static_cast<double>(free.*kind) / static_cast<double>(capacity_.*kind);
+    sum += idle * idle;
+  }
+  return sum;
+}
+
+void LookAhead::roll_out(StartPlan& plan) const {
+  const double steps = settings_.horizon_steps;
+  plan.left = *profile_;
+  plan.missing_jobs = 0;
+  double delay = 0;
+  double queued = 0;
+  for (PlannedTask& task : plan.tasks) {
+    task.start = plan.left.place(task.need, task.duration);
+    if (task.start > task.latest_start) plan.missing_jobs |= bit(task.job);
+    delay += task.start / step_;
+    queued += std::min(std::ceil(task.start / step_), steps);
+  }
+  double distance = 0;
+  for (std::uint32_t step = 0; step < settings_.horizon_steps; ++step) {
+    distance += distance_from_full(plan.left.free_at(step * step_));
+  }
+  const ObjectiveWeights& weights = settings_.weights;
+  const double count = plan.tasks.size();
+  plan.objective =
+      weights.misses * std::popcount(plan.missing_jobs) +
+      (weights.delay * delay / count + weights.profile * distance + weights.queue * queued / count) / steps;
+}
+
+bool LookAhead::try_moving(std::uint64_t jobs, bool to_front) {
+  const auto leads = [&](const PlannedTask& task) { return ((jobs & bit(task.job)) != 0) == to_front; };
+  const auto movable = std::span(best_.tasks).subspan(fixed_);
+  if (trials_left_ == 0 || std::ranges::is_partitioned(movable, leads)) return false;
+  --trials_left_;
+  trial_.tasks.assign(best_.tasks.begin(), best_.tasks.begin() + fixed_);
+  std::ranges::copy_if(movable, std::back_inserter(trial_.tasks), leads);
+  std::ranges::remove_copy_if(movable, std::back_inserter(trial_.tasks), leads);
+  roll_out(trial_);
+  if (trial_.objective >= best_.objective - 1e-9) return false;
+  std::swap(best_, trial_);
+  return true;
+}
+
+const StartPlan& LookAhead::plan(const Tokens& capacity, const TokenProfile& profile,
+                                 std::span<const PlannedTask> tasks, std::size_t fixed) {
+  capacity_ = capacity;
+  profile_ = &profile;
+  fixed_ = fixed;
+  trials_left_ = std::max<std::size_t>(search_budget / (tasks.size() * (profile.size() + tasks.size())), 1);
+  Seconds total{0};
+  std::uint64_t firm_jobs = 0;
+  for (const PlannedTask& task : tasks) {
+    total += task.duration;
+    if (is_finite(task.latest_start)) firm_jobs |= bit(task.job);
+  }
+  step_ = std::max(total / (steps_per_task * tasks.size()), min_step);
+
+  best_.tasks.assign(tasks.begin(), tasks.end());
+  roll_out(best_);
+  for (bool improved = true; improved;) {
+    improved = false;
+    for (std::uint64_t left = firm_jobs; left != 0; left &= left - 1) {
+      improved |= try_moving(bit(std::countr_zero(left)), false);
+    }
+    for (std::uint64_t left = firm_jobs; left != 0; left &= left - 1) {
+      improved |= try_moving(bit(std::countr_zero(left)), true);
+    }
+  }
+  return best_;
+}
+
+}  // namespace weft
