@@ -1,0 +1,76 @@
+// Files as a shared file system allows them: whole files that appear at once, and no locks.
+// Every failure throws std::system_error with the path.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "jobs/image.hpp"
+
+namespace weft {
+
+// An open file. Those that it creates are private to their owner.
+class File {
+ public:
+  File(std::string path, int flags);
+  // For reading; nothing if there is no such file.
+  static std::optional<File> open_existing(std::string path);
+  File(File&& other) noexcept : path_(std::move(other.path_)), fd_(std::exchange(other.fd_, -1)) {}
+  ~File();
+
+  int fd() const { return fd_; }
+  std::uint64_t size() const;
+  // Fills `into`, unless the file ends first. Returns how many bytes were read.
+  std::size_t read_at(std::uint64_t offset, std::span<char> into) const;
+  void write(std::string_view bytes) const;
+  void sync() const;
+
+ private:
+  File() = default;
+  [[noreturn]] void fail(const char* action) const;
+
+  std::string path_;
+  int fd_ = -1;
+};
+
+// A file written under a temporary name, which is removed unless the file is put in place.
+class Draft {
+ public:
+  explicit Draft(const std::string& path);
+  Draft(const Draft&) = delete;
+  ~Draft();
+
+  const std::string& temporary_path() const { return temporary_; }
+  const File& file() const { return file_; }
+
+  // Takes the name, in place of whatever had it.
+  void replace();
+  // Takes the name by link(), after syncing. False if it was taken: of several rivals, exactly one wins.
+  bool claim();
+
+ private:
+  std::string path_;
+  std::string temporary_;
+  File file_;
+};
+
+// Opens the file rather than asking for its attributes, which NFS caches.
+bool file_exists(const std::string& path);
+// These give nothing if there is no such file.
+std::optional<std::string> read_whole_file(const std::string& path);
+std::optional<Image> map_file(const std::string& path);
+
+// A Draft in one step.
+void replace_file(const std::string& path, std::string_view content);
+bool claim_file(const std::string& path, std::string_view content);
+
+inline std::string_view as_text(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+}  // namespace weft

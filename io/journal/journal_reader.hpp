@@ -1,0 +1,47 @@
+// Reads a launch's journal files as they grow, in flat memory, stepping over whatever is damaged.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "io/journal/run_folder.hpp"
+#include "jobs/records.hpp"
+
+namespace weft {
+
+using RecordVisitor = std::function<void(AgentId, const Record&)>;
+
+class JournalReader {
+ public:
+  JournalReader(RunFolder folder, LaunchId launch);
+
+  // Visits the records added since the last call, host after host; each agent's come in its own order.
+  // Throws InputError on a journal from a later version of Weft.
+  void read(const RecordVisitor& visit);
+  // Visits again exactly the records that `read` has visited.
+  void read_again(const RecordVisitor& visit);
+
+  // During a visit: the host that wrote the record.
+  const std::string& host() const { return host_; }
+  // Not counting an unfinished group at the end of a file.
+  std::uint64_t damaged_bytes() const { return damaged_bytes_; }
+
+ private:
+  struct Stretch {
+    std::uint64_t end = 0;
+    std::uint64_t damaged_bytes = 0;
+  };
+  Stretch read_file(std::uint64_t from, std::uint64_t limit, const RecordVisitor& visit);
+
+  RunFolder folder_;
+  LaunchId launch_;
+  std::map<std::string, std::uint64_t> offsets_;  // By host.
+  std::string host_;
+  std::uint64_t damaged_bytes_ = 0;
+  std::vector<char> buffer_;
+};
+
+}  // namespace weft

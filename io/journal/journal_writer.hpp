@@ -1,0 +1,41 @@
+// Appends records to a host's journal file. The ranks of a host each have a writer, and share the file.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <system_error>
+#include <vector>
+
+#include "io/journal/file.hpp"
+#include "io/journal/run_folder.hpp"
+#include "jobs/records.hpp"
+
+namespace weft {
+
+class JournalWriter {
+ public:
+  // `host` also names the output file that the attempts' offsets refer to.
+  JournalWriter(const RunFolder& folder, LaunchId launch, std::string_view host);
+
+  // Buffers, and flushes by itself only when a megabyte has gathered. A simulation may write the records of
+  // all its agents through one writer.
+  void append(AgentId agent, const Record& record);
+  // One write(), or none if nothing is buffered. After an error nothing more is written, and every later
+  // call returns that error.
+  std::error_code flush();
+  // Makes what was flushed durable and visible to other hosts. Blocks; safe beside the other methods.
+  std::error_code sync() const;
+
+ private:
+  void seal_group();
+
+  File file_;
+  LaunchId launch_;
+  std::vector<char> buffer_;
+  std::size_t used_ = 0;
+  std::size_t group_ = 0;  // Where the open group begins; `used_` if there is none.
+  AgentId agent_;          // Of the open group's last record.
+  std::error_code error_;
+};
+
+}  // namespace weft

@@ -1,0 +1,55 @@
+// A launch: one `weft run` on a folder. It takes the folder, settles what is left to do, and stores its jobs.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/journal/run_folder.hpp"
+#include "jobs/job.hpp"
+#include "jobs/ledger/standing.hpp"
+
+namespace weft {
+
+enum class Mode : std::uint8_t { run, emulate, simulate };
+std::string_view name_of(Mode mode);
+
+struct LaunchInfo {
+  Mode mode = Mode::run;
+  std::string policy;
+  std::string resume_command;  // Quoted for a shell.
+  std::uint32_t max_failures = 0;
+  double time_scale = 1;  // --emulate.
+
+  // Set by begin_launch.
+  LaunchId number = 0;
+  Seconds started_at{0};  // Unix time of the first launch: 0 on the run's clock.
+  Seconds launched{0};    // When this launch began, on the run's clock. Never before the last one ended.
+};
+
+struct LaunchRequest {
+  LaunchInfo info;
+  bool resume = false;
+  // The same run, after its MPI job died. Takes the folder from this very process. Failures, withdrawals and
+  // retries spent are kept, and each attempt that was running counts as a loss. `rerun` is ignored.
+  bool relaunch = false;
+  std::vector<std::string> rerun;  // --rerun patterns.
+  std::vector<TaskRef> rescued;    // Done according to a PMC rescue file.
+};
+
+// Afterwards JobStore has these jobs, synced and with their terms settled, followed by those that were
+// submitted to earlier launches. Throws InputError if the folder holds a live run, or any run without
+// `resume`. The calling process holds the launch until it dies or the launch is marked as ended.
+LaunchInfo begin_launch(const RunFolder& folder, std::vector<Job> jobs, const LaunchRequest& request);
+
+// For --dry-run: a line for each task that begin_launch would leave to run, with the reason. Writes nothing,
+// and the folder need not exist.
+std::string preview_launch(const RunFolder& folder, std::vector<Job> jobs, const LaunchRequest& request);
+
+LaunchInfo read_launch(const RunFolder& folder, LaunchId launch);
+
+Seconds unix_time();
+
+}  // namespace weft

@@ -1,0 +1,37 @@
+// Whether a launch still runs. On its own hosts that is known from process ids and start times; elsewhere,
+// from a pulse file that it renews.
+#pragma once
+
+#include <memory>
+
+#include "io/journal/run_folder.hpp"
+
+namespace weft {
+
+// The launch is alive on this host while the calling process is. Each rank's keeper or agent should call it,
+// so that a resume waits for their tasks to be gone.
+void attend_launch(const RunFolder& folder, LaunchId launch);
+
+// Renews the pulse every second, from an OS thread of its own. Any process of the launch may hold one.
+class Pulse {
+ public:
+  Pulse(const RunFolder& folder, LaunchId launch);
+  ~Pulse();
+
+ private:
+  struct Beat;
+  std::unique_ptr<Beat> beat_;
+};
+
+// Says that no agent of the launch will write again. `conclude` does this.
+void mark_ended(const RunFolder& folder, LaunchId launch);
+
+enum class Liveness : std::uint8_t { live, ended, dead };
+
+// Takes a few seconds if the launch is on another host and its pulse looks old.
+Liveness liveness(const RunFolder& folder, LaunchId launch);
+// The same, but believes `live` only after seeing the pulse change, and gives a launch whose holder has died
+// time to stop its tasks.
+Liveness settled_liveness(const RunFolder& folder, LaunchId launch);
+
+}  // namespace weft

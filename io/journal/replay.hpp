@@ -1,0 +1,48 @@
+// The state of a launch, live or over, as its folder tells it: the job store and the journal, in a Ledger.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "io/journal/job_store.hpp"
+#include "io/journal/journal_reader.hpp"
+#include "io/journal/launch.hpp"
+#include "jobs/ledger/ledger.hpp"
+
+namespace weft {
+
+class Replay {
+ public:
+  // Has read no record until `refresh` is called.
+  Replay(RunFolder folder, LaunchId launch);
+
+  // Takes in new jobs and records. `observe` sees each record once, after the ledger; the job and task that
+  // it names are then in `ledger().jobs()`.
+  void refresh(const RecordVisitor& observe = {});
+  // Call after the last `refresh` of a launch that is over.
+  void close();
+
+  const RunFolder& folder() const { return folder_; }
+  const LaunchInfo& info() const { return info_; }
+  const JobStore& store() const { return store_; }
+  const Ledger& ledger() const { return ledger_; }
+
+  // Goes through the journal again, leaving out starts and void records. Lost attempts come last.
+  void revisit(const RecordVisitor& visit);
+  // During a visit: the host whose output file the attempt refers to.
+  const std::string& host() const { return reader_.host(); }
+
+ private:
+  void add_new_jobs();
+
+  RunFolder folder_;
+  LaunchInfo info_;
+  JobStore store_;
+  JournalReader reader_;
+  Ledger ledger_;
+};
+
+// A launch that is over, read to its end and closed.
+Replay replay_finished(const RunFolder& folder, LaunchId launch);
+
+}  // namespace weft

@@ -1,0 +1,48 @@
+// The run folder, and the names of the files in it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weft {
+
+// Each `weft run` on a folder is one launch. Counts from 1; 0 is none.
+using LaunchId = std::uint32_t;
+
+class RunFolder {
+ public:
+  // Touches nothing on disk.
+  explicit RunFolder(const std::string& path);
+  // Makes the folder, private to its owner, unless it exists. With no path, a new one under weft-runs/.
+  static RunFolder create(const std::string& path);
+  // Throws InputError unless the folder holds a run.
+  static RunFolder open(const std::string& path);
+
+  const std::string& path() const { return absolute_; }
+  const std::string& name() const { return name_; }  // As the user wrote it.
+
+  std::string file(std::string_view name) const;
+  // "launch-3.SUFFIX": for any file that belongs to one launch.
+  std::string launch_file(LaunchId launch, std::string_view suffix) const;
+  std::string journal_file(LaunchId launch, std::string_view host) const;
+  std::string output_file(std::string_view host) const;
+  // While this folder exists someone is following, and executors mirror the output of running tasks there,
+  // as JOB.TASK.ATTEMPT.out and .err, by number.
+  std::string live_folder() const { return file("live"); }
+  std::string hdf5_file() const { return file("run.h5"); }
+
+  // The highest launch whose jobs were stored.
+  LaunchId latest_launch() const;
+  // What follows `prefix` in each file whose path begins with it, sorted: the hosts, for journal_file(n, "").
+  std::vector<std::string> endings_of(const std::string& prefix) const;
+
+ private:
+  std::string name_;
+  std::string absolute_;
+};
+
+std::string this_host();
+
+}  // namespace weft

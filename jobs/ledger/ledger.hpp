@@ -1,0 +1,150 @@
+// The state of one launch, kept up to date record by record. Each agent's records must come in its own
+// order; those of different agents may come in any, and give the same result.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "jobs/job.hpp"
+#include "jobs/ledger/standing.hpp"
+#include "jobs/progress.hpp"
+#include "jobs/records.hpp"
+
+namespace weft {
+
+// A task whose agent dies under it this often in one launch has failed.
+inline constexpr std::uint8_t max_losses = 3;
+
+// How many tasks are in each state. Joins are not counted.
+struct TaskCounts {
+  std::array<std::uint64_t, 5> by_state{};
+
+  std::uint64_t operator[](TaskState state) const { return by_state[static_cast<std::size_t>(state)]; }
+  std::uint64_t& operator[](TaskState state) { return by_state[static_cast<std::size_t>(state)]; }
+  std::uint64_t total() const { return by_state[0] + by_state[1] + by_state[2] + by_state[3] + by_state[4]; }
+};
+
+struct JobAccount {
+  TaskCounts tasks;
+  Seconds first_start = never;  // In this launch.
+  Seconds last_success{0};      // In any launch; at least its arrival.
+  std::string withdrawal;       // The reason.
+  std::string lateness;         // Why it was flagged late.
+};
+
+struct AgentAccount {
+  AgentRecord record;
+  bool seen = false;  // `record` was written.
+  Seconds death = never;
+  Seconds last_heard{0};
+};
+
+struct OpenAttempt {
+  AgentId agent;
+  StartRecord begun;
+};
+
+struct AgentAttempt {
+  AgentId agent;
+  AttemptRecord record;
+};
+
+struct AgentEvent {
+  AgentId agent;
+  EventRecord record;
+};
+
+// Sums over the attempts that have ended, joins aside.
+struct AttemptTotals {
+  std::uint64_t count = 0;
+  std::uint64_t slow_starts = 0;  // More than a second after they were ready.
+  Seconds delay{0};
+  Seconds longest_delay{0};
+  double busy_cpu_seconds = 0;
+  Seconds last_end{0};
+};
+
+class Ledger {
+ public:
+  Ledger() = default;
+  explicit Ledger(std::span<const Job> jobs);
+
+  void add_job(const Job& job, const Inheritance& inherited = {});
+  // False, and nothing changes, if the record is void or names no known job or task.
+  bool apply(AgentId agent, const Record& record);
+  // The launch is over: what is still running was lost. `exact` is false if records are missing, so that
+  // nothing is known of how long such attempts ran.
+  void close(bool exact = true);
+
+  // A death came to light after records that it voids, which cannot happen in order of time. Then call
+  // `restart`, and add the jobs and apply the records again.
+  bool must_restart() const { return must_restart_; }
+  void restart();
+
+  std::span<const Job> jobs() const { return jobs_; }
+  std::span<const JobProgress> progress() const { return progress_; }
+  const JobAccount& account(JobId job) const { return accounts_[job]; }
+  const TaskCounts& counts() const { return counts_; }
+  const AttemptTotals& totals() const { return totals_; }
+  std::span<const AgentAccount> agents() const { return agents_; }  // By rank.
+  std::span<const AgentEvent> events() const { return events_; }
+  std::span<const AgentAttempt> lost() const { return lost_; }
+  std::vector<OpenAttempt> running() const;
+  Seconds last_heard() const;
+
+  TaskState state(TaskRef task) const;
+  JobState state(JobId job) const;
+  // When its last task succeeded; unstated until then.
+  Seconds finish(JobId job) const;
+  // Whether `apply` would take the record.
+  bool accepts(AgentId agent, const Record& record) const;
+
+ private:
+  struct Mark {
+    std::uint32_t open = 0;  // Its newest entry of `open_`, plus 1.
+    bool skipped = false;
+    bool begun = false;  // The success of the parents that it needs has been drawn from that.
+  };
+  struct OpenEntry {
+    OpenAttempt attempt;
+    std::uint32_t next = 0;  // Of the same task, or of the free entries; plus 1.
+    bool used = false;
+  };
+
+  void take(AgentId agent, const StartRecord& start);
+  void take(AgentId agent, const AttemptRecord& attempt);
+  void take(AgentId agent, const EventRecord& event);
+  void note_begun(const StartRecord& start);
+  void forget_open(AgentId agent, TaskRef task);
+  void lose(const OpenAttempt& attempt, Seconds end, bool counts);
+  void bury(AgentId agent, Seconds time);
+  void withdraw(JobId job, const std::string& reason);
+
+  template <class Change>
+  void recount(TaskRef task, Change change);
+  void succeed(TaskRef task);
+  void fail(TaskRef task);
+  void imply_ancestors(TaskRef task);
+  void skip_descendants(TaskRef task);
+  void redo_skips(JobId job);
+  AgentAccount& agent_account(AgentId agent);
+
+  std::vector<Job> jobs_;
+  std::vector<JobProgress> progress_;
+  std::vector<JobAccount> accounts_;
+  std::vector<std::vector<Mark>> marks_;
+  std::vector<AgentAccount> agents_;
+  std::vector<AgentEvent> events_;
+  std::vector<AgentAttempt> lost_;
+  std::vector<OpenEntry> open_;
+  std::uint32_t free_open_ = 0;
+  std::vector<TaskId> stack_;
+  TaskCounts counts_;
+  AttemptTotals totals_;
+  bool must_restart_ = false;
+};
+
+}  // namespace weft

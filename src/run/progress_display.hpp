@@ -1,0 +1,25 @@
+// Shows on standard error how far a launch has come: a bar on a terminal, else an occasional line. Also
+// tells of withdrawals, late jobs and deaths as they happen.
+#pragma once
+
+#include <memory>
+
+#include "io/journal/run_folder.hpp"
+#include "src/run/learning.hpp"
+
+namespace weft {
+
+// Tails the journal from an OS thread of its own. Destroy it before `conclude`.
+class ProgressDisplay {
+ public:
+  // `learning` is only asked for `work_left`. Without it, or while it cannot say, the time left is drawn from
+  // the rate so far.
+  ProgressDisplay(const RunFolder& folder, LaunchId launch, const Learning* learning = nullptr);
+  ~ProgressDisplay();
+
+ private:
+  struct Follower;
+  std::unique_ptr<Follower> follower_;
+};
+
+}  // namespace weft
