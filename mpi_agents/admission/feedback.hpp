@@ -20,6 +20,7 @@ class Feedback {
 
   // Measured over predicted time, lately.
   double stretch() const { return stretch_; }
+  // The share of attempts that ended late, lately.
   double miss_rate() const { return miss_rate_; }
   // The longest that a task of unknown duration has lately taken; 0 before the first has ended.
   Seconds longest_guessed() const { return longest_guessed_; }

@@ -29,11 +29,16 @@ void LookAhead::roll_out(StartPlan& plan) const {
   const double steps = settings_.horizon_steps;
   plan.left = *profile_;
   plan.missing_jobs = 0;
+  double risk = 0;
   double delay = 0;
   double queued = 0;
   for (PlannedTask& task : plan.tasks) {
     task.start = plan.left.place(task.need, task.duration);
-    if (task.start > task.latest_start) plan.missing_jobs |= bit(task.job);
+    if (task.start > task.latest_start) {
+      plan.missing_jobs |= bit(task.job);
+    } else if (task.start > Seconds{0}) {
+      risk += risk_without_slack_ * (task.start / task.latest_start);
+    }
     delay += task.start / step_;
     queued += std::min(std::ceil(task.start / step_), steps);
   }
@@ -44,7 +49,7 @@ void LookAhead::roll_out(StartPlan& plan) const {
   const ObjectiveWeights& weights = settings_.weights;
   const double count = plan.tasks.size();
   plan.objective =
-      weights.misses * std::popcount(plan.missing_jobs) +
+      weights.misses * (std::popcount(plan.missing_jobs) + risk) +
       (weights.delay * delay / count + weights.profile * distance + weights.queue * queued / count) / steps;
 }
 
@@ -63,7 +68,9 @@ bool LookAhead::try_moving(std::uint64_t jobs, bool to_front) {
 }
 
 const StartPlan& LookAhead::plan(const Tokens& capacity, const TokenProfile& profile,
-                                 std::span<const PlannedTask> tasks, std::size_t fixed) {
+                                 std::span<const PlannedTask> tasks, std::size_t fixed, double miss_rate) {
+  // A start planned for the last moment is easily upset by arrivals, the more so while misses are common.
+  risk_without_slack_ = 0.1 + 0.3 * miss_rate;
   capacity_ = capacity;
   profile_ = &profile;
   fixed_ = fixed;

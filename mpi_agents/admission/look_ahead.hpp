@@ -31,7 +31,7 @@ class LookAhead {
 
   // The first `fixed` tasks stay first, and the tasks of a job keep their order. The work is bounded.
   const StartPlan& plan(const Tokens& capacity, const TokenProfile& profile,
-                        std::span<const PlannedTask> tasks, std::size_t fixed);
+                        std::span<const PlannedTask> tasks, std::size_t fixed, double miss_rate);
   // The length of a step of the last plan: a fraction of its tasks' mean duration.
   Seconds step() const { return step_; }
 
@@ -46,6 +46,7 @@ class LookAhead {
   const TokenProfile* profile_ = nullptr;
   std::size_t fixed_ = 0;
   std::size_t trials_left_ = 0;
+  double risk_without_slack_ = 0;  // As a share of a miss.
   Seconds step_{1};
   StartPlan best_, trial_;
 };

@@ -46,7 +46,7 @@ const Decision& MpcAdmission::decide(const NodeState& node, std::span<const Appl
   note_blocked(node, applicants[blocked]);
   draw_profile(node);
   const std::size_t fixed = choose_tasks(node, applicants);
-  apply(look_ahead_.plan(node.capacity, profile_, tasks_, fixed), node, applicants, starter);
+  apply(look_ahead_.plan(node.capacity, profile_, tasks_, fixed, feedback_.miss_rate()), node, applicants, starter);
   return decision_;
 }
 
