@@ -8,6 +8,8 @@ namespace {
 
 constexpr double steps_per_task = 4;
 constexpr Seconds min_step{0.001};
+// While every task starts within this share of its slack, the policy's order stands.
+constexpr double safe_slack = 0.1;
 // Tasks times profile levels, over all the roll-outs of one decision.
 constexpr std::size_t search_budget = 100'000;
 
@@ -85,7 +87,8 @@ const StartPlan& LookAhead::plan(const Tokens& capacity, const TokenProfile& pro
 
   best_.tasks.assign(tasks.begin(), tasks.end());
   roll_out(best_);
-  for (bool improved = true; improved;) {
+  const auto at_risk = [](const PlannedTask& task) { return task.start > safe_slack * task.latest_start; };
+  for (bool improved = std::ranges::any_of(best_.tasks, at_risk); improved;) {
     improved = false;
     for (std::uint64_t left = firm_jobs; left != 0; left &= left - 1) {
       improved |= try_moving(bit(std::countr_zero(left)), false);

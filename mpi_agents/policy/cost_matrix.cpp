@@ -1,6 +1,7 @@
 #include "mpi_agents/policy/cost_matrix.hpp"
 
 #define LEMON_ONLY_TEMPLATES
+#include <lemon/maps.h>
 #include <lemon/network_simplex.h>
 #include <lemon/static_graph.h>
 
@@ -72,7 +73,8 @@ std::vector<Match> CostMatrix::assign() const {
   std::vector<Match> matches;
   for (std::size_t arc = 0; arc < arcs.size(); ++arc) {
     const auto [from, to] = arcs[arc];
-    if (to != sink && flow.flow(Graph::arc(arc)) > 0) matches.push_back({static_cast<std::size_t>(from), to - tasks_});
+    if (to != sink && flow.flow(Graph::arc(arc)) > 0)
+      matches.push_back({static_cast<std::size_t>(from), to - tasks_});
   }
   return matches;
 }
