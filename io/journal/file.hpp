@@ -8,35 +8,17 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 
+#include "jobs/descriptor.hpp"
 #include "jobs/image.hpp"
 
 namespace weft {
 
-// An open file. Those that it creates are private to their owner.
-class File {
- public:
-  File(std::string path, int flags);
-  // For reading; nothing if there is no such file.
-  static std::optional<File> open_existing(std::string path);
-  File(File&& other) noexcept : path_(std::move(other.path_)), fd_(std::exchange(other.fd_, -1)) {}
-  ~File();
-
-  int fd() const { return fd_; }
-  std::uint64_t size() const;
-  // Fills `into`, unless the file ends first. Returns how many bytes were read.
-  std::size_t read_at(std::uint64_t offset, std::span<char> into) const;
-  void write(std::string_view bytes) const;
-  void sync() const;
-
- private:
-  File() = default;
-  [[noreturn]] void fail(const char* action) const;
-
-  std::string path_;
-  int fd_ = -1;
-};
+// For reading; empty if there is no such file.
+Descriptor open_existing(const std::string& path);
+// Fills `into`, unless the file ends first. Returns how many bytes were read.
+std::size_t read_at(const Descriptor& file, std::uint64_t offset, std::span<char> into,
+                    std::string_view path);
 
 // A file written under a temporary name, which is removed unless the file is put in place.
 class Draft {
@@ -46,7 +28,7 @@ class Draft {
   ~Draft();
 
   const std::string& temporary_path() const { return temporary_; }
-  const File& file() const { return file_; }
+  void write(std::string_view bytes) const { write_all(file_, bytes, path_); }
 
   // Takes the name, in place of whatever had it.
   void replace();
@@ -56,7 +38,7 @@ class Draft {
  private:
   std::string path_;
   std::string temporary_;
-  File file_;
+  Descriptor file_;
 };
 
 // Opens the file rather than asking for its attributes, which NFS caches.

@@ -41,7 +41,9 @@ class JobStore {
   RunFolder folder_;
   LaunchId launch_;
   std::vector<Image> batches_;
-  Image borrowed_;  // The earlier batch that holds the first one's graphs.
+  Image lender_;            // The earlier batch that holds the first one's graphs, if any.
+  LaunchId lender_launch_;  // This launch, or an earlier one.
+  std::size_t first_batch_jobs_ = 0;
   bool closed_ = false;
   std::shared_ptr<std::vector<Job>> jobs_;
   std::vector<Inheritance> inherited_;

@@ -6,8 +6,8 @@
 #include <system_error>
 #include <vector>
 
-#include "io/journal/file.hpp"
 #include "io/journal/run_folder.hpp"
+#include "jobs/descriptor.hpp"
 #include "jobs/records.hpp"
 
 namespace weft {
@@ -29,7 +29,7 @@ class JournalWriter {
  private:
   void seal_group();
 
-  File file_;
+  Descriptor file_;
   LaunchId launch_;
   std::vector<char> buffer_;
   std::size_t used_ = 0;

@@ -3,8 +3,9 @@
 #pragma once
 
 #include <memory>
+#include <string>
 
-#include "io/journal/run_folder.hpp"
+#include "io/journal/launch.hpp"
 
 namespace weft {
 
@@ -33,5 +34,10 @@ Liveness liveness(const RunFolder& folder, LaunchId launch);
 // The same, but believes `live` only after seeing the pulse change, and gives a launch whose holder has died
 // time to stop its tasks.
 Liveness settled_liveness(const RunFolder& folder, LaunchId launch);
+
+// Unix time of the launch's beginning, last pulse or end, whichever is latest.
+Seconds last_sign_of_life(const RunFolder& folder, const LaunchInfo& info);
+// One line, by which another process can tell whether this one still lives.
+std::string describe_this_process();
 
 }  // namespace weft

@@ -26,11 +26,11 @@ class RunFolder {
   std::string file(std::string_view name) const;
   // "launch-3.SUFFIX": for any file that belongs to one launch.
   std::string launch_file(LaunchId launch, std::string_view suffix) const;
+  std::string batch_file(LaunchId launch, std::size_t batch) const;
   std::string journal_file(LaunchId launch, std::string_view host) const;
   std::string output_file(std::string_view host) const;
-  // While this folder exists someone is following, and executors mirror the output of running tasks there,
-  // as JOB.TASK.ATTEMPT.out and .err, by number.
-  std::string live_folder() const { return file("live"); }
+  // Where executors keep the output of running tasks.
+  std::string live_folder(LaunchId launch) const { return launch_file(launch, "live"); }
   std::string hdf5_file() const { return file("run.h5"); }
 
   // The highest launch whose jobs were stored.

@@ -37,7 +37,8 @@ struct JobAccount {
 
 struct AgentAccount {
   AgentRecord record;
-  bool seen = false;  // `record` was written.
+  bool seen = false;    // `record` was written.
+  bool buried = false;  // Its death event was applied.
   Seconds death = never;
   Seconds last_heard{0};
 };
@@ -79,8 +80,9 @@ class Ledger {
   // nothing is known of how long such attempts ran.
   void close(bool exact = true);
 
-  // A death came to light after records that it voids, which cannot happen in order of time. Then call
-  // `restart`, and add the jobs and apply the records again.
+  // A death event is the exception: it must come after the records that it leaves valid, and before those
+  // that it voids. If it did not, call `restart`, which remembers only the times of the deaths; then add the
+  // jobs and apply the records again, with the death events last.
   bool must_restart() const { return must_restart_; }
   void restart();
 
@@ -99,12 +101,13 @@ class Ledger {
   JobState state(JobId job) const;
   // When its last task succeeded; unstated until then.
   Seconds finish(JobId job) const;
-  // Whether `apply` would take the record.
+  // Whether the record names what exists, and dates from before its agent's death.
   bool accepts(AgentId agent, const Record& record) const;
 
  private:
   struct Mark {
     std::uint32_t open = 0;  // Its newest entry of `open_`, plus 1.
+    bool join = false;
     bool skipped = false;
     bool begun = false;  // The success of the parents that it needs has been drawn from that.
   };
@@ -118,8 +121,8 @@ class Ledger {
   void take(AgentId agent, const AttemptRecord& attempt);
   void take(AgentId agent, const EventRecord& event);
   void note_begun(const StartRecord& start);
-  void forget_open(AgentId agent, TaskRef task);
-  void lose(const OpenAttempt& attempt, Seconds end, bool counts);
+  bool forget_open(AgentId agent, const StartRecord& start);
+  void lose(const OpenAttempt& attempt, Seconds end);
   void bury(AgentId agent, Seconds time);
   void withdraw(JobId job, const std::string& reason);
 

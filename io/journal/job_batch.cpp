@@ -1,0 +1,142 @@
+#include "io/journal/job_batch.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "io/journal/file.hpp"
+#include "jobs/input_error.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::uint64_t magic = 0x73626F6A74666577;  // "weftjobs"
+constexpr std::uint32_t version = 1;                 // Covers the layout of a Job's image too.
+constexpr std::size_t checksum_bytes = 16;           // As an array of one word.
+
+// Small batches are checked whenever they are read; large ones only by a resume.
+constexpr std::size_t always_verified_bytes = 1 << 20;
+
+struct Header {
+  std::uint64_t mark = magic;
+  std::uint32_t format = version;
+  std::uint32_t lender = 0;
+  std::uint64_t closes = 0;
+};
+
+struct TermsRow {
+  double arrival = 0;
+  double deadline = 0;
+  double deadline_at = 0;
+  double reward = 0;
+  OnMiss on_miss = OnMiss::finish;
+  std::uint8_t submitted = 0;
+  std::uint8_t carried = 0;
+  std::uint16_t withdrawn = 0;
+};
+static_assert(sizeof(Header) == 24 && sizeof(TermsRow) == 40, "stored as they lie in memory");
+
+// Writes what ImageReader reads, without holding a second copy of the large arrays.
+class BatchWriter {
+ public:
+  explicit BatchWriter(const std::string& path) : draft_(path) { XXH3_64bits_reset(&hash_); }
+
+  template <class T>
+  void array(std::span<const T> values) {
+    const std::uint64_t size = values.size_bytes();
+    put(as_text(std::as_bytes(std::span(&size, 1))));
+    put(as_text(std::as_bytes(values)));
+    put({"\0\0\0\0\0\0\0", -size % 8});
+  }
+
+  bool claim() {
+    const std::uint64_t sum = XXH3_64bits_digest(&hash_);
+    array(std::span(&sum, 1));
+    draft_.write(pending_);
+    return draft_.claim();
+  }
+
+ private:
+  void put(std::string_view bytes) {
+    XXH3_64bits_update(&hash_, bytes.data(), bytes.size());
+    if (pending_.size() + bytes.size() < (1 << 18)) {
+      pending_ += bytes;
+      return;
+    }
+    draft_.write(pending_);
+    pending_.clear();
+    draft_.write(bytes);
+  }
+
+  XXH3_state_t hash_{};
+  Draft draft_;
+  std::string pending_;
+};
+
+[[noreturn]] void refuse_damaged(const std::string& path) {
+  throw InputError(path, 0, "is damaged, so this run cannot be read");
+}
+
+JobBatch read_contents(ImageReader& reader, const Header& header, const Image& file) {
+  JobBatch batch{header.closes != 0, header.lender};
+  for (const TermsRow& row : reader.array<TermsRow>()) {
+    batch.terms.push_back({Seconds(row.arrival), Seconds(row.deadline), unstated, row.reward, row.on_miss});
+    batch.inherited.push_back({reader.array<Standing>(), row.submitted != 0, row.carried != 0,
+                               row.withdrawn != 0, Seconds(row.deadline_at)});
+    if (header.lender == 0) batch.graphs.push_back({file.owner, reader.array<std::byte>()});
+  }
+  return batch;
+}
+
+}  // namespace
+
+JobBatch read_batch(const Image& file, const std::string& path) {
+  ImageReader reader(file.bytes);
+  Header header{.mark = 0};
+  try {
+    header = reader.value<Header>();
+    if (header.mark == magic && header.format <= version) {
+      if (file.bytes.size() < always_verified_bytes) verify_batch(file, path);
+      return read_contents(reader, header, file);
+    }
+  } catch (const std::runtime_error&) {
+    refuse_damaged(path);
+  }
+  if (header.mark != magic) refuse_damaged(path);
+  throw InputError(path, 0, "was written by a later version of Weft");
+}
+
+void verify_batch(const Image& file, const std::string& path) {
+  if (file.bytes.size() < checksum_bytes) refuse_damaged(path);
+  const std::uint64_t sum = XXH3_64bits(file.bytes.data(), file.bytes.size() - checksum_bytes);
+  if (std::memcmp(&sum, file.bytes.last(sizeof sum).data(), sizeof sum) != 0) refuse_damaged(path);
+}
+
+bool write_batch(const std::string& path, std::span<const Job> jobs, std::span<const Inheritance> inherited,
+                 LaunchId lender) {
+  std::vector<TermsRow> rows;
+  for (std::size_t job = 0; job < jobs.size(); ++job) {
+    const JobTerms& terms = jobs[job].terms;
+    const Inheritance& past = inherited[job];
+    rows.push_back({terms.arrival.count(), terms.deadline.count(), past.deadline_at.count(), terms.reward,
+                    terms.on_miss, past.submitted, past.carried, past.withdrawn});
+  }
+  BatchWriter writer(path);
+  const Header header{.lender = lender};
+  writer.array(std::span(&header, 1));
+  writer.array<TermsRow>(rows);
+  for (std::size_t job = 0; job < jobs.size(); ++job) {
+    writer.array(inherited[job].tasks);
+    if (lender == 0) writer.array(jobs[job].image().bytes);
+  }
+  return writer.claim();
+}
+
+bool write_closing_batch(const std::string& path) {
+  BatchWriter writer(path);
+  const Header header{.closes = 1};
+  writer.array(std::span(&header, 1));
+  writer.array<TermsRow>({});
+  return writer.claim();
+}
+
+}  // namespace weft

@@ -1,0 +1,84 @@
+#include "io/journal/journal_scanner.hpp"
+
+#include "io/journal/journal_format.hpp"
+#include "jobs/input_error.hpp"
+
+namespace weft {
+namespace {
+
+using namespace journal_format;
+
+// One record of each kind, decoded into again and again.
+class GroupDecoder {
+ public:
+  explicit GroupDecoder(const RecordVisitor& visit) : visit_(visit) {}
+
+  [[gnu::flatten]] bool decode(std::string_view payload, AgentId agent) {
+    Decoder decoder(payload.data(), payload.data() + payload.size());
+    while (!decoder.at_end()) {
+      std::uint8_t tag = 0;
+      decoder(tag);
+      if (tag == change_of_agent) {
+        decoder(agent);
+      } else {
+        decode_record(decoder, tag, agent);
+      }
+    }
+    return decoder.sound();
+  }
+
+ private:
+  template <std::size_t Kind = 0>
+  void decode_record(Decoder& decoder, std::uint8_t tag, AgentId agent) {
+    if constexpr (Kind == std::variant_size_v<Record>) {
+      decoder.reject();
+    } else if (tag != Kind) {
+      decode_record<Kind + 1>(decoder, tag, agent);
+    } else {
+      code(decoder, std::get<Kind>(records_[Kind]));
+      if (decoder.sound()) visit_(agent, records_[Kind]);
+    }
+  }
+
+  const RecordVisitor& visit_;
+  std::array<Record, std::variant_size_v<Record>> records_ = {
+      StartRecord{}, AttemptRecord{}, ThreadRecord{}, TelemetryRecord{}, EventRecord{}, AgentRecord{}};
+};
+
+// The length of the sound group that `bytes` begin with, or 0.
+std::size_t sound_length(std::string_view bytes, GroupHeader& header) {
+  if (bytes.size() < sizeof header) return 0;
+  std::memcpy(&header, bytes.data(), sizeof header);
+  const std::size_t length = sizeof header + header.payload_bytes;
+  if (header.mark != magic || length > std::min(bytes.size(), max_group_bytes)) return 0;
+  return checksum(bytes.data(), length, header.format) == header.checksum ? length : 0;
+}
+
+}  // namespace
+
+Scanned scan_journal(std::string_view bytes, bool whole, LaunchId launch, const RecordVisitor& visit) {
+  GroupDecoder decoder(visit);
+  Scanned scanned;
+  const std::size_t limit = whole ? bytes.size() : bytes.size() - std::min(bytes.size(), max_group_bytes);
+  std::size_t at = 0;
+  while (at < limit) {
+    GroupHeader header;
+    const std::size_t length = sound_length(bytes.substr(at), header);
+    if (length == 0) {
+      at = std::min(bytes.find(magic[0], at + 1), limit);
+      continue;
+    }
+    if (header.format > version) throw InputError("this run was written by a later version of Weft");
+    const std::string_view payload = bytes.substr(at + sizeof header, header.payload_bytes);
+    const bool taken = header.launch == launch && decoder.decode(payload, AgentId(header.agent));
+    scanned.damaged += at - scanned.consumed + (taken ? 0 : length);
+    scanned.consumed = at += length;
+  }
+  if (!whole) {
+    scanned.damaged += at - scanned.consumed;
+    scanned.consumed = at;
+  }
+  return scanned;
+}
+
+}  // namespace weft

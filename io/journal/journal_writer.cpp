@@ -1,0 +1,63 @@
+#include "io/journal/journal_writer.hpp"
+
+#include "io/journal/journal_format.hpp"
+
+namespace weft {
+namespace {
+
+using namespace journal_format;
+
+constexpr std::size_t flush_bytes = 1 << 20;
+
+}  // namespace
+
+JournalWriter::JournalWriter(const RunFolder& folder, LaunchId launch, std::string_view host)
+    : file_(open_file(folder.journal_file(launch, host), O_WRONLY | O_CREAT | O_APPEND)),
+      launch_(launch),
+      buffer_(max_group_bytes) {}
+
+void JournalWriter::append(AgentId agent, const Record& record) {
+  if (buffer_.size() - used_ < sizeof(GroupHeader) + max_record_bytes) buffer_.resize(2 * buffer_.size());
+  if (used_ == group_) {
+    const GroupHeader header{.launch = launch_, .agent = agent};
+    std::memcpy(&buffer_[used_], &header, sizeof header);
+    used_ += sizeof header;
+    agent_ = agent;
+  }
+  Encoder encoder(&buffer_[used_]);
+  if (agent != agent_) encoder(change_of_agent, agent);
+  agent_ = agent;
+  encoder(record.index());
+  std::visit([&](const auto& content) { code(encoder, content); }, record);
+  used_ = encoder.position() - buffer_.data();
+
+  if (used_ - group_ < usual_group_bytes) return;
+  seal_group();
+  if (used_ >= flush_bytes) flush();
+}
+
+void JournalWriter::seal_group() {
+  char* group = &buffer_[group_];
+  const auto payload_bytes = static_cast<std::uint32_t>(used_ - group_ - sizeof(GroupHeader));
+  std::memcpy(group + offsetof(GroupHeader, payload_bytes), &payload_bytes, sizeof payload_bytes);
+  const std::uint32_t sum = checksum(group, used_ - group_, version);
+  std::memcpy(group + offsetof(GroupHeader, checksum), &sum, sizeof sum);
+  group_ = used_;
+}
+
+std::error_code JournalWriter::flush() {
+  if (used_ != group_) seal_group();
+  try {
+    if (!error_) write_all(file_, {buffer_.data(), used_}, "journal");
+  } catch (const std::system_error& failure) {
+    error_ = failure.code();
+  }
+  used_ = group_ = 0;
+  return error_;
+}
+
+std::error_code JournalWriter::sync() const {
+  return {::fdatasync(file_.get()) == 0 ? 0 : errno, std::generic_category()};
+}
+
+}  // namespace weft

@@ -1,0 +1,111 @@
+#include "io/journal/launch.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "io/journal/file.hpp"
+#include "io/journal/launch_file.hpp"
+#include "io/journal/liveness.hpp"
+#include "io/journal/resumption.hpp"
+#include "jobs/input_error.hpp"
+#include "jobs/ledger/task_pattern.hpp"
+
+namespace weft {
+namespace {
+
+// Counts those that died before they stored their jobs too.
+LaunchId last_taken(const RunFolder& folder) {
+  LaunchId last = 0;
+  while (file_exists(folder.launch_file(last + 1, "info"))) ++last;
+  return last;
+}
+
+[[noreturn]] void refuse_live(const RunFolder& folder) {
+  throw InputError(folder.name(), 0, "holds a run that is still going; `weft cancel` stops it");
+}
+
+// The launch that would come next.
+LaunchInfo next_launch(const RunFolder& folder, const LaunchRequest& request, bool must_be_free) {
+  LaunchInfo info = request.info;
+  const LaunchId last = last_taken(folder);
+  info.number = last + 1;
+  info.started_at = unix_time();
+  info.launched = Seconds{0};
+  if (last == 0) return info;
+
+  if (!request.resume && !request.relaunch) {
+    if (liveness(folder, last) == Liveness::live) refuse_live(folder);
+    throw InputError(folder.name(), 0,
+                     "already holds a run; add --resume to continue it, or give a new folder");
+  }
+  const LaunchInfo before = read_launch(folder, last);
+  if (before.mode != info.mode) {
+    throw InputError(folder.name(), 0,
+                     fmt::format("holds a run in mode '{}', which cannot be resumed in mode '{}'",
+                                 name_of(before.mode), name_of(info.mode)));
+  }
+  if (must_be_free && settled_liveness(folder, last) == Liveness::live) refuse_live(folder);
+  info.started_at = before.started_at;
+  info.launched = std::max(unix_time(), last_sign_of_life(folder, before)) - info.started_at;
+  return info;
+}
+
+std::string_view explain(RunReason reason) {
+  switch (reason) {
+    case RunReason::unfinished:
+      return "it was interrupted";
+    case RunReason::failed:
+      return "it failed";
+    case RunReason::definition:
+      return "its definition changed";
+    case RunReason::files:
+      return "its script or inputs changed";
+    case RunReason::forced:
+      return "--rerun names it";
+    case RunReason::parent:
+      return "a task before it runs again";
+    default:
+      return "it has not run yet";
+  }
+}
+
+}  // namespace
+
+Seconds unix_time() { return std::chrono::system_clock::now().time_since_epoch(); }
+
+void settle_deadline(JobTerms& terms, Seconds started_at) {
+  if (is_stated(terms.deadline_at)) terms.deadline = terms.deadline_at - started_at - terms.arrival;
+  terms.deadline_at = unstated;
+}
+
+LaunchInfo begin_launch(const RunFolder& folder, std::vector<Job> jobs, const LaunchRequest& request) {
+  LaunchInfo info = next_launch(folder, request, !request.relaunch);
+  const Resumption resumption(folder, std::move(jobs), request, info);
+  info.launched = std::max(info.launched, resumption.last_heard());
+  if (!claim_launch_file(folder, {info, describe_this_process()})) refuse_live(folder);
+  std::error_code ignored;
+  std::filesystem::remove(folder.hdf5_file(), ignored);  // It would be out of date after a crash.
+  std::filesystem::remove_all(folder.live_folder(info.number - 1), ignored);
+  JobStore::create(folder, info.number, resumption.jobs(), resumption.inherited(), resumption.earlier());
+  return info;
+}
+
+std::string preview_launch(const RunFolder& folder, std::vector<Job> jobs, const LaunchRequest& request) {
+  const Resumption resumption(folder, std::move(jobs), request, next_launch(folder, request, false));
+  std::string lines;
+  for (std::size_t number = 0; number < resumption.jobs().size(); ++number) {
+    const Job& job = resumption.jobs()[number];
+    const std::span<const Standing> past = resumption.inherited()[number].tasks;
+    for (std::uint32_t task = 0; task < job.task_count(); ++task) {
+      const RunReason reason = past.empty() ? RunReason::fresh : past[task].reason;
+      if (reason == RunReason::none || job.is_join(TaskId(task))) continue;
+      lines += fmt::format("{}\t{}\n", task_label(resumption.jobs(), {JobId(number), TaskId(task)}),
+                           explain(reason));
+    }
+  }
+  return lines;
+}
+
+}  // namespace weft

@@ -1,0 +1,64 @@
+#include "io/journal/launch_file.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <sstream>
+
+#include "io/journal/file.hpp"
+#include "jobs/input_error.hpp"
+
+namespace weft {
+namespace {
+
+constexpr int version = 1;
+constexpr std::array<std::string_view, 3> mode_names = {"run", "emulate", "simulate"};
+
+}  // namespace
+
+std::string_view name_of(Mode mode) { return mode_names[static_cast<std::size_t>(mode)]; }
+
+bool claim_launch_file(const RunFolder& folder, const LaunchFile& file) {
+  const LaunchInfo& info = file.info;
+  return claim_file(
+      folder.launch_file(info.number, "info"),
+      fmt::format("weft-launch {}\nholder {}\nmode {}\npolicy {}\nstarted_at {}\nlaunched {}\n"
+                  "max_failures {}\ntime_scale {}\nresume {}",
+                  version, file.holder, name_of(info.mode), info.policy, info.started_at.count(),
+                  info.launched.count(), info.max_failures, info.time_scale, info.resume_command));
+}
+
+LaunchFile read_launch_file(const RunFolder& folder, LaunchId launch) {
+  const std::string path = folder.launch_file(launch, "info");
+  std::istringstream lines(read_whole_file(path).value_or(""));
+  const auto next = [&](std::string_view key, char end = '\n') {
+    std::string line;
+    if (!std::getline(lines, line, end) || !line.starts_with(key) || line.size() == key.size()) {
+      throw InputError(path, 0, "is missing or damaged, so this run cannot be read");
+    }
+    return line.substr(key.size() + 1);
+  };
+  const auto number = [&](std::string_view key) { return std::strtod(next(key).c_str(), nullptr); };
+
+  if (number("weft-launch") > version) throw InputError(path, 0, "was written by a later version of Weft");
+  LaunchFile file{.holder = next("holder")};
+  LaunchInfo& info = file.info;
+  const std::string mode = next("mode");
+  for (const Mode known : {Mode::run, Mode::emulate, Mode::simulate}) {
+    if (mode == name_of(known)) info.mode = known;
+  }
+  info.policy = next("policy");
+  info.started_at = Seconds(number("started_at"));
+  info.launched = Seconds(number("launched"));
+  info.max_failures = static_cast<std::uint32_t>(number("max_failures"));
+  info.time_scale = number("time_scale");
+  info.resume_command = next("resume", '\0');
+  info.number = launch;
+  return file;
+}
+
+LaunchInfo read_launch(const RunFolder& folder, LaunchId launch) {
+  return read_launch_file(folder, launch).info;
+}
+
+}  // namespace weft

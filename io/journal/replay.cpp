@@ -1,0 +1,77 @@
+#include "io/journal/replay.hpp"
+
+#include <utility>
+
+namespace weft {
+namespace {
+
+bool is_death(const Record& record) {
+  const auto* event = std::get_if<EventRecord>(&record);
+  return event != nullptr && event->kind == EventKind::death;
+}
+
+}  // namespace
+
+Replay::Replay(RunFolder folder, LaunchId launch)
+    : folder_(std::move(folder)),
+      info_(read_launch(folder_, launch)),
+      store_(folder_, launch),
+      reader_(folder_, launch) {
+  add_new_jobs();
+}
+
+void Replay::add_new_jobs() {
+  const auto jobs = store_.jobs();
+  for (std::size_t job = ledger_.jobs().size(); job < jobs->size(); ++job) {
+    ledger_.add_job((*jobs)[job], store_.inheritance(JobId(job)));
+  }
+}
+
+void Replay::refresh(const RecordVisitor& observe) {
+  // A death waits until the other hosts' files have been read, for they may hold what came before it.
+  std::vector<std::pair<AgentId, Record>> deaths;
+  const auto take = [&](AgentId agent, const Record& record, const RecordVisitor& observer) {
+    if (is_death(record)) {
+      deaths.emplace_back(agent, record);
+      return;
+    }
+    bool taken = ledger_.apply(agent, record);
+    if (!taken && store_.refresh()) {  // Its job may have been submitted a moment ago.
+      add_new_jobs();
+      taken = ledger_.apply(agent, record);
+    }
+    if (taken && observer) observer(agent, record);
+  };
+  const auto take_deaths = [&](const RecordVisitor& observer) {
+    for (const auto& [agent, record] : std::exchange(deaths, {})) {
+      if (ledger_.apply(agent, record) && observer) observer(agent, record);
+    }
+  };
+
+  if (store_.refresh()) add_new_jobs();
+  reader_.read([&](AgentId agent, const Record& record) { take(agent, record, observe); });
+  take_deaths(observe);
+  if (!ledger_.must_restart()) return;
+  ledger_.restart();
+  add_new_jobs();
+  reader_.read_again([&](AgentId agent, const Record& record) { take(agent, record, {}); });
+  take_deaths({});
+}
+
+void Replay::close() { ledger_.close(reader_.damaged_bytes() == 0); }
+
+void Replay::revisit(const RecordVisitor& visit) {
+  reader_.read_again([&](AgentId agent, const Record& record) {
+    if (!std::holds_alternative<StartRecord>(record) && ledger_.accepts(agent, record)) visit(agent, record);
+  });
+  for (const AgentAttempt& lost : ledger_.lost()) visit(lost.agent, lost.record);
+}
+
+Replay replay_finished(const RunFolder& folder, LaunchId launch) {
+  Replay replay(folder, launch);
+  replay.refresh();
+  replay.close();
+  return replay;
+}
+
+}  // namespace weft

@@ -1,0 +1,111 @@
+// The part of the Ledger that derives the states of tasks and jobs, which no agent writes down.
+#include <utility>
+
+#include "jobs/ledger/ledger.hpp"
+
+namespace weft {
+
+TaskState Ledger::state(TaskRef task) const {
+  const JobProgress& job = progress_[task.job];
+  if (job.tasks[task.task].state != TaskState::pending) return job.tasks[task.task].state;
+  if (marks_[task.job][task.task].skipped) return TaskState::skipped;
+  return job.withdrawn ? TaskState::cancelled : TaskState::pending;
+}
+
+JobState Ledger::state(JobId job) const {
+  // Sums of times that differ only by rounding are equal.
+  constexpr Seconds rounding{1e-9};
+  if (is_stated(finish(job))) {
+    return finish(job) <= jobs_[job].terms.due() + rounding ? JobState::on_time : JobState::late;
+  }
+  if (progress_[job].withdrawn) return JobState::withdrawn;
+  return accounts_[job].tasks[TaskState::failed] != 0 ? JobState::failed : JobState::pending;
+}
+
+Seconds Ledger::finish(JobId job) const {
+  const JobAccount& account = accounts_[job];
+  return account.tasks[TaskState::done] == account.tasks.total() ? account.last_success : unstated;
+}
+
+template <class Change>
+void Ledger::recount(TaskRef task, Change change) {
+  const TaskState before = state(task);
+  change();
+  if (marks_[task.job][task.task].join) return;
+  const TaskState after = state(task);
+  for (TaskCounts* counts : {&counts_, &accounts_[task.job].tasks}) {
+    --(*counts)[before];
+    ++(*counts)[after];
+  }
+}
+
+void Ledger::succeed(TaskRef task) {
+  const TaskState before = state(task);
+  if (before == TaskState::done) return;
+  recount(task, [&] { progress_[task.job].tasks[task.task].state = TaskState::done; });
+  if (before == TaskState::failed || before == TaskState::skipped) redo_skips(task.job);
+}
+
+void Ledger::fail(TaskRef task) {
+  TaskState& stored = progress_[task.job].tasks[task.task].state;
+  if (stored != TaskState::pending) return;
+  recount(task, [&] { stored = TaskState::failed; });
+  skip_descendants(task);
+}
+
+void Ledger::withdraw(JobId job, const std::string& reason) {
+  if (std::exchange(progress_[job].withdrawn, true)) return;
+  accounts_[job].withdrawal = reason;
+  const std::uint64_t unfinished = std::exchange(accounts_[job].tasks[TaskState::pending], 0);
+  accounts_[job].tasks[TaskState::cancelled] += unfinished;
+  counts_[TaskState::pending] -= unfinished;
+  counts_[TaskState::cancelled] += unfinished;
+}
+
+// A task that has started shows that the parents that it needs succeeded, even if their records are lost.
+void Ledger::imply_ancestors(TaskRef task) {
+  const Job& job = jobs_[task.job];
+  std::vector<Mark>& marks = marks_[task.job];
+  const std::vector<TaskProgress>& progress = progress_[task.job].tasks;
+  if (std::exchange(marks[task.task].begun, true)) return;
+  for (TaskId child = task.task;; child = stack_.back(), stack_.pop_back()) {
+    const std::span<const TaskId> parents = job.parents(child);
+    for (std::size_t nth = 0; nth < parents.size(); ++nth) {
+      const TaskId parent = parents[nth];
+      if (progress[parent].state == TaskState::done) continue;
+      if (job.parent_edge(child, nth).any != 0 && !marks[parent].join) continue;
+      succeed({task.job, parent});
+      if (!std::exchange(marks[parent].begun, true)) stack_.push_back(parent);
+    }
+    if (stack_.empty()) return;
+  }
+}
+
+void Ledger::skip_descendants(TaskRef task) {
+  const Job& job = jobs_[task.job];
+  std::vector<Mark>& marks = marks_[task.job];
+  for (std::vector<TaskId> stack{task.task}; !stack.empty();) {
+    const TaskId parent = stack.back();
+    stack.pop_back();
+    const std::span<const TaskId> children = job.children(parent);
+    for (std::size_t nth = 0; nth < children.size(); ++nth) {
+      const TaskId child = children[nth];
+      if (marks[child].skipped || job.child_edge(parent, nth).any != 0) continue;
+      if (progress_[task.job].tasks[child].state != TaskState::pending) continue;
+      recount({task.job, child}, [&] { marks[child].skipped = true; });
+      stack.push_back(child);
+    }
+  }
+}
+
+// For the rare success that turns up after its task was given up for lost.
+void Ledger::redo_skips(JobId job) {
+  for (TaskId task; task < jobs_[job].task_count(); ++task.value) {
+    recount({job, task}, [&] { marks_[job][task].skipped = false; });
+  }
+  for (TaskId task; task < jobs_[job].task_count(); ++task.value) {
+    if (progress_[job].tasks[task].state == TaskState::failed) skip_descendants({job, task});
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,39 @@
+// Recognises the jobs and tasks of an earlier launch among those of a later one.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "jobs/job.hpp"
+
+namespace weft {
+
+bool same_graph(const Job& a, const Job& b);
+
+// For each earlier job, the current one of its name. Namesakes are paired in order.
+std::vector<std::optional<JobId>> match_jobs(std::span<const Job> earlier, std::span<const Job> current);
+
+// Every argument names something of the earlier launch.
+class TaskMap {
+ public:
+  TaskMap(std::span<const Job> earlier, std::span<const Job> current);
+
+  std::optional<JobId> job(JobId earlier) const { return jobs_[earlier]; }
+  std::optional<TaskRef> task(TaskRef earlier) const;
+  // Whether its definition differs, files aside.
+  bool changed(TaskRef earlier) const;
+
+ private:
+  struct Match {
+    TaskId task;
+    bool found = false;
+    bool changed = false;
+  };
+  static std::vector<Match> match_tasks(const Job& earlier, const Job& current);
+
+  std::vector<std::optional<JobId>> jobs_;
+  std::vector<std::vector<Match>> tasks_;  // Empty where the graphs are equal.
+};
+
+}  // namespace weft
