@@ -1,0 +1,157 @@
+#include "mpi_agents/agent/command_agent.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace weft {
+namespace {
+
+// How long a board's owner stays to hear how much its region has used it.
+constexpr Seconds farewell_wait{0.25};
+
+}  // namespace
+
+CommandAgent::CommandAgent(Context& context, std::int64_t pid, Membership& membership, Runner& runner,
+                           Traffic& traffic)
+    : context_(context),
+      pid_(pid),
+      membership_(membership),
+      runner_(runner),
+      traffic_(traffic),
+      wall_timer_(context.deferred,
+                  [this] {
+                    end(EndRun::How::stop,
+                        membership_.plan().root() == context_.self ? "the wall time is nearly over" : "");
+                  }),
+      farewell_timer_(context.deferred, [this] {
+        awaits_farewells_ = false;
+        finish_when_quiet();
+      }) {
+  Bus& bus = context.bus;
+  bus.serve<EndRun>(this, [this](const EndRun& request) {
+    end(request.how, request.reason);
+    return true;
+  });
+  bus.subscribe<EpochBegan>(this, [this](const auto& event) { on_epoch(event.shift); });
+  bus.subscribe<RunnerChanged>(this, [this](const auto&) { finish_when_quiet(); });
+  bus.subscribe<Expelled>(this, [this](const auto&) {
+    is_expelled_ = true;
+    end(EndRun::How::stop, "");
+  });
+  bus.subscribe<Letter<LetterKind::all_ended>>(this, [this](const auto&) {
+    if (!context_.settings.stay && membership_.is_settled()) end(EndRun::How::complete, "");
+  });
+  bus.subscribe<Letter<LetterKind::finish>>(
+      this, [this](const auto& letter) { end(static_cast<EndRun::How>(letter.body[0]), ""); });
+  bus.subscribe<Letter<LetterKind::farewell>>(this, [this](const auto& letter) {
+    ops_served_ += letter.body[0];
+    const auto seats = membership_.plan().seats;
+    if (seats[letter.sender].region == seats[context_.self].region) farewells_.insert(letter.sender);
+    finish_when_quiet();
+  });
+}
+
+void CommandAgent::describe_self(bool ended) {
+  const Plan& plan = membership_.plan();
+  const Resource& resource = plan.cluster().agents[context_.self];
+  AgentRecord record{.region = plan.seats[context_.self].region,
+                     .role = membership_.shift().is_controller() ? Role::controller : Role::worker,
+                     .ended = ended,
+                     .pid = pid_,
+                     .capacity = resource.capacity,
+                     .board_ops_served = ops_served_,
+                     .host = resource.host};
+  for (const Traffic::Tally& tally : traffic_.tallies()) record.board_ops += tally.ops;
+  context_.ports.journal.append(record);
+}
+
+void CommandAgent::on_epoch(Shift& shift) {
+  const Plan& plan = *shift.plan();
+  if (plan.epoch == 1 || plan.degraded) describe_self(false);
+  wall_timer_.set(context_.settings.stop_at);
+  std::erase_if(cancelled_, [&](JobId job) { return job < plan.jobs.size() && !plan.jobs[job].open; });
+  for (const JobId job : cancelled_) {
+    if (job < plan.jobs.size()) shift.worker()->access.detach(shift.worker()->communities.withdraw(job, ""));
+  }
+}
+
+void CommandAgent::obey(const Order& order) {
+  switch (order.kind) {
+    case Order::Kind::stop:
+      return end(EndRun::How::stop, order.reason.empty() ? "stopped" : order.reason);
+    case Order::Kind::cancel_job:
+      return cancel_job(order.job, order.reason.empty() ? "cancelled by the user" : order.reason);
+    case Order::Kind::repost:
+      return membership_.repost();
+  }
+}
+
+// The record comes first, so that the order stands whatever happens to this epoch.
+void CommandAgent::cancel_job(JobId job, const std::string& reason) {
+  if (ending_ || !cancelled_.insert(job).second) return;
+  context_.record(EventKind::withdrawal, job, reason);
+  if (!context_.ports.journal.flush()) return;
+  const Plan& plan = membership_.plan();
+  const std::array<Word, 1> body{job};
+  for (const AgentId agent : plan.seated)
+    context_.bus.request(Send{agent, LetterKind::withdrawn, plan.epoch, body});
+  Worker* worker = membership_.shift().worker();
+  if (worker != nullptr && job < plan.jobs.size())
+    worker->access.detach(worker->communities.withdraw(job, ""));
+}
+
+void CommandAgent::end(EndRun::How how, const std::string& reason) {
+  if (finished_ || (ending_ && *ending_ >= how)) return;
+  ending_ = how;
+  if (!reason.empty()) context_.record(EventKind::stop, 0, reason);
+  runner_.wind_down(how == EndRun::How::drain);
+  if (!is_expelled_) spread(how);
+  // Deferred, because the request may come from the very activity that this halts.
+  context_.deferred.soon([this] { leave_board(); });
+}
+
+// Everybody tells the root's controllers, and those tell everybody, so that one death loses no order.
+void CommandAgent::spread(EndRun::How how) {
+  const Plan& plan = membership_.plan();
+  const std::span<const AgentId> roots = plan.regions.front().controllers;
+  const bool is_root = std::ranges::find(roots, context_.self) != roots.end();
+  const std::array<Word, 1> body{static_cast<Word>(how)};
+  for (const AgentId agent : is_root ? plan.seated : roots) {
+    if (agent != context_.self) context_.bus.request(Send{agent, LetterKind::finish, plan.epoch, body});
+  }
+}
+
+void CommandAgent::leave_board() {
+  if (!std::exchange(has_left_, true)) {
+    membership_.retire();
+    runner_.hand_over();
+    const Plan& plan = membership_.plan();
+    const AgentId own_owner = plan.regions[plan.seats[context_.self].region].owner();
+    traffic_.count(own_owner, 0);
+    for (const Traffic::Tally& tally : traffic_.tallies()) {
+      const std::array<Word, 1> body{tally.ops};
+      context_.bus.request(Send{tally.owner, LetterKind::farewell, plan.epoch, body});
+    }
+    awaits_farewells_ = own_owner == context_.self && !is_expelled_;
+    if (awaits_farewells_) farewell_timer_.set(context_.now + farewell_wait);
+  }
+  finish_when_quiet();
+}
+
+void CommandAgent::finish_when_quiet() {
+  if (!has_left_ || finished_ || !runner_.is_idle()) return;
+  const Plan& plan = membership_.plan();
+  if (awaits_farewells_ && farewells_.size() < plan.regions[plan.seats[context_.self].region].seat_count)
+    return;
+  finished_ = true;
+  wall_timer_.clear();
+  farewell_timer_.clear();
+  // Farewells from other regions may arrive while the journal is synced.
+  context_.ports.journal.sync(context_.entry([this] {
+    describe_self(true);
+    context_.ports.journal.flush();
+    context_.ports.on_finished(membership_.is_whole() && !is_expelled_);
+  }));
+}
+
+}  // namespace weft

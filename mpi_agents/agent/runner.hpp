@@ -1,0 +1,119 @@
+// The part of an agent that runs what it holds: tokens, attempts, retries, and their records. It outlasts
+// epochs, so tasks run on while a board is rebuilt.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "mpi_agents/agent/held.hpp"
+
+namespace weft {
+
+class Runner;
+
+// Tokens have come free, or a task has ended.
+struct RunnerChanged {
+  From<Runner> from;
+};
+
+struct Finished {
+  Held held;
+  Standing standing = Standing::done;
+  Seconds end{0};
+};
+
+class Runner {
+ public:
+  explicit Runner(Context& context);
+
+  // Cancels the tasks of jobs that the plan no longer has.
+  void adopt(std::shared_ptr<const Plan> plan);
+  // Forgets what has not started or has ended, and returns the tasks that it will still resolve.
+  std::vector<TaskRef> hand_over();
+  // Starts nothing more, and cancels what runs unless it may finish.
+  void wind_down(bool let_finish);
+
+  // Starts it as soon as its tokens are free, in the order of acceptance.
+  void accept(Held held);
+  // Those that wait for tokens and may go back on the board.
+  std::vector<Held> take_back();
+  void take_finished(std::vector<Finished>& into) { into.swap(finished_); }
+  void on_ended(std::uint32_t slot, const Ending& ending);
+
+  // Records a join's attempt, which takes no time.
+  void pass_join(Held& held);
+  // Books the thread's reward.
+  void leave(ThreadRecord& thread);
+
+  bool is_dropped(JobId job) const { return !dropped_.empty() && dropped_.contains(job); }
+  bool is_winding_down() const { return winding_down_; }
+  bool is_idle() const { return active_ == 0; }
+  std::size_t active() const { return active_; }
+  std::size_t queued() const { return queue_.size() + again_.size(); }
+  const Tokens& capacity() const { return capacity_; }
+  const Tokens& free() const { return free_; }
+  // How many more tasks could start now, as far as the pool goes.
+  std::size_t pool_room() const;
+  bool has_room() const { return free_.millicpus > 0 && pool_room() > 0; }
+  // Valid until the runner changes.
+  NodeState node();
+  Admission& admission() { return *admission_; }
+  // Of the last few attempts; `never` if there is nothing to go by.
+  Seconds recent_duration() const { return recent_duration_; }
+  Seconds last_start() const { return last_start_; }
+  // How many tasks have started over a second after they were ready, since the last call.
+  std::uint32_t take_slow_starts() { return std::exchange(slow_starts_, 0); }
+
+ private:
+  struct Slot {
+    enum class Phase : std::uint8_t { unused, awaiting_inputs, running, pausing, awaiting_tokens };
+
+    Slot(Runner& runner, std::uint32_t number);
+
+    Phase phase = Phase::unused;
+    Held held;
+    std::shared_ptr<const std::vector<Job>> graphs;
+    StartRecord begun;
+    Seconds expected{0};
+    Seconds due = never;
+    double reward = 0;
+    std::uint32_t failures = 0;
+    std::uint32_t mishaps = 0;  // Evictions and losses, which spend no retry.
+    Timer timer;
+  };
+
+  void start_waiting();
+  bool can_start(const Tokens& need) const;
+  std::uint32_t fill_slot(Held held, const Tokens& need);
+  void occupy(std::uint32_t number);
+  void launch(std::uint32_t number);
+  void on_timer(std::uint32_t number);
+  bool deserves_another(Slot& slot, const Ending& ending);
+  void vacate(std::uint32_t number);
+  void release(std::uint32_t number);
+  void drop(JobId job);
+  void abandon(auto which, bool let_finish);
+  void open_thread(Held& held);
+
+  Context& context_;
+  std::shared_ptr<const Plan> plan_;
+  std::unique_ptr<Admission> admission_;
+  Tokens capacity_, free_;
+  std::vector<std::unique_ptr<Slot>> slots_;
+  std::vector<std::uint32_t> unused_;
+  std::vector<std::uint32_t> again_;  // Slots whose next attempt waits for tokens.
+  std::deque<Held> queue_;
+  std::vector<Finished> finished_;
+  std::vector<Occupant> occupants_;
+  std::set<JobId> dropped_;
+  std::size_t active_ = 0;  // Slots that hold tokens.
+  std::uint32_t last_thread_ = 0;
+  std::uint32_t slow_starts_ = 0;
+  Seconds recent_duration_ = never;
+  Seconds last_start_{0};
+  bool winding_down_ = false;
+};
+
+}  // namespace weft

@@ -1,0 +1,97 @@
+// Gives every open task its urgency: its job's due time, less the length of its longest thread.
+#include <algorithm>
+
+#include "jobs/threads/longest_thread.hpp"
+#include "mpi_agents/board/draft.hpp"
+
+namespace weft {
+namespace {
+
+// A job with no deadline is due this many of its spans after it arrives. Short jobs then go first, and long
+// ones cannot starve.
+constexpr double private_deadline_spans = 10;
+// Puts a task behind all that can end within the wall time.
+constexpr Seconds after_all_others{1e9};
+
+// `duration` gives an open task's time from its entry and class.
+std::vector<Seconds> lengths_by(Draft& draft, JobId id, Seconds transfer, auto duration) {
+  const Job& job = draft.inputs.jobs[id];
+  std::vector<Seconds> durations(job.task_count(), unstated);
+  for (TaskId task; task < job.task_count(); ++task.value) {
+    const std::size_t index = draft.index({id, task});
+    if (draft.tasks[index].standing != Standing::open) continue;
+    durations[task] = duration(draft.tasks[index], draft.classes[draft.class_numbers[index]]);
+  }
+  return thread_lengths(job, {.durations = durations, .transfer = transfer});
+}
+
+Seconds least_duration(const PlannedTask& task, const TaskClass& kind) {
+  return task.known && kind.best_speed > 0 ? task.work / kind.best_speed : Seconds{0};
+}
+
+// Makes a higher priority more urgent than every lower one of the job, and moves nothing later.
+void honour_priorities(Draft& draft, const Job& job, std::span<TaskRef> open) {
+  const auto [low, high] = std::ranges::minmax(job.all_traits(), {}, &Traits::priority);
+  if (low.priority == high.priority) return;
+  std::ranges::stable_sort(open, {}, [&](TaskRef ref) {
+    return std::pair(-std::int64_t{job.traits(ref.task).priority}, draft.task(ref).urgency);
+  });
+  for (std::size_t nth = open.size() - 1; nth-- > 0;) {
+    const Seconds just_before{std::nextafter(draft.task(open[nth + 1]).urgency.count(), -never.count())};
+    draft.task(open[nth]).urgency = std::min(draft.task(open[nth]).urgency, just_before);
+  }
+}
+
+void rank_job(Draft& draft, JobId id, double total_cpus) {
+  const PlanInputs& inputs = draft.inputs;
+  const Job& job = inputs.jobs[id];
+  PlannedJob& planned = draft.jobs[id];
+  const auto lengths =
+      lengths_by(draft, id, draft.seated.size() > 1 ? inputs.cluster.transfer : unstated,
+                 [](const auto& task, const auto& kind) { return task.work / kind.typical_speed; });
+  std::vector<Seconds> least;
+  planned.due = job.terms.due();
+  if (is_finite(planned.due)) {
+    least = lengths_by(draft, id, unstated, least_duration);
+  } else {
+    const Seconds span = std::max(std::ranges::max(lengths), planned.work / total_cpus);
+    planned.due = job.terms.arrival + private_deadline_spans * span;
+  }
+
+  const std::size_t first = draft.by_urgency.size();
+  for (TaskId task; task < job.task_count(); ++task.value) {
+    PlannedTask& entry = draft.task({id, task});
+    if (entry.standing != Standing::open) continue;
+    entry.length_s = static_cast<float>(lengths[task].count());
+    // Rounded down, so that rounding never condemns a job.
+    if (!least.empty()) entry.least_s = std::nextafter(static_cast<float>(least[task].count()), 0.0F);
+    entry.urgency = planned.due - lengths[task];
+    const TaskClass& kind = draft.classes[draft.class_numbers[draft.index({id, task})]];
+    if (outlasts_allocation(least_duration(entry, kind), inputs.settings.launched, inputs.settings)) {
+      entry.urgency += after_all_others;
+    }
+    draft.by_urgency.push_back({id, task});
+  }
+  honour_priorities(draft, job, std::span(draft.by_urgency).subspan(first));
+}
+
+}  // namespace
+
+void rank_tasks(Draft& draft) {
+  double total_cpus = 0;
+  for (const AgentId agent : draft.seated) total_cpus += draft.inputs.cluster.agents[agent].capacity.cpus();
+  for (JobId id; id < draft.jobs.size(); ++id.value) {
+    if (draft.jobs[id].open) rank_job(draft, id, total_cpus);
+  }
+  const auto urgency = [&](TaskRef ref) { return draft.task(ref).urgency; };
+  if (std::ranges::is_sorted(draft.by_urgency, {}, urgency)) return;
+  // Sorting keys that lie together is several times faster than looking each one up.
+  std::vector<std::pair<double, std::uint64_t>> keyed;
+  keyed.reserve(draft.by_urgency.size());
+  for (const TaskRef ref : draft.by_urgency) keyed.emplace_back(urgency(ref).count(), ref.packed());
+  std::ranges::sort(keyed);
+  std::ranges::transform(keyed, draft.by_urgency.begin(),
+                         [](const auto& key) { return TaskRef::unpack(key.second); });
+}
+
+}  // namespace weft

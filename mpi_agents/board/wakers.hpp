@@ -1,0 +1,34 @@
+// Idle agents, and waking them. No wake-up may be lost: whoever offers sets the lanes, then the sums, then
+// looks for sleepers; whoever signs up looks at the board again.
+//
+// A wake-up carries a baton, the seats that have not been asked yet. An agent that leaves ready work behind
+// passes it on, so every sleeper is asked unless the work is gone, and none is asked twice.
+#pragma once
+
+#include <span>
+
+#include "mpi_agents/board/queues.hpp"
+
+namespace weft {
+
+enum class WakeCause : Word { offer, rescan, notice };
+
+// The body of a `wake` letter.
+struct Wake {
+  Word baton = 0;
+  WakeCause cause = WakeCause::offer;
+};
+
+Activity sign_up(Access& access, bool idle);
+
+// Puts tasks on their boards and wakes agents for them. `ready` is when they became ready.
+Activity offer(Access& access, std::span<Mark> marks, Seconds ready);
+
+// Wakes up to `count` of the `seats`, those fastest at the class first, and shares the rest out as batons.
+void wake(Access& access, RegionId region, Word seats, const TaskClass& kind, std::size_t count,
+          WakeCause cause = WakeCause::offer);
+
+// Hands the baton to a seat of the agent's own region that can run something that is still ready.
+void pass_baton(Access& access, Word baton, const View& view);
+
+}  // namespace weft

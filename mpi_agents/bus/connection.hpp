@@ -1,0 +1,91 @@
+// The connection agent: the one part that touches the link. It turns letters into events, holds back those
+// that a peer cannot take yet, and keeps one epoch's letters from another's.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+#include <span>
+#include <vector>
+
+#include "mpi_agents/agent/context.hpp"
+
+namespace weft {
+
+enum class LetterKind : std::uint8_t {
+  // Delivered whatever the epoch.
+  halt,
+  report,
+  post,
+  posted,
+  go,
+  finish,
+  farewell,
+  withdrawn,
+  window_request,
+  window_reply,
+  // Delivered only while their epoch is at work.
+  wake,
+  all_ended,
+  policy,
+  region,
+  count,
+};
+
+class Connection;
+
+template <LetterKind kind>
+struct Letter {
+  From<Connection> from;
+  AgentId sender;
+  Epoch epoch;
+  std::span<const Word> body;
+};
+
+// Refused if the peer has been disconnected.
+struct Send {
+  AgentId to;
+  LetterKind kind;
+  Epoch epoch;
+  std::span<const Word> body;
+};
+
+// A passing error: five tries to send have failed. The connection goes on trying.
+struct LinkCongested {
+  From<Connection> from;
+  AgentId peer;
+};
+
+class Connection {
+ public:
+  explicit Connection(Context& context);
+
+  void receive(AgentId sender, std::span<const Word> letter);
+  // Delivers the letters that came early for this epoch. 0 while none is at work.
+  void open(Epoch epoch);
+  // Nothing more is sent to it or taken from it.
+  void disconnect(AgentId peer);
+  bool is_idle() const { return outboxes_.empty(); }
+
+ private:
+  struct Outbox {
+    std::deque<std::vector<Word>> letters;
+    int tries = 0;
+  };
+
+  bool send(const Send& request);
+  void retry();
+  template <std::size_t kind = 0>
+  void deliver(AgentId sender, std::span<const Word> letter);
+
+  Context& context_;
+  Epoch working_ = 0;
+  Epoch last_opened_ = 0;
+  std::vector<Word> wire_;
+  std::set<AgentId> disconnected_;
+  std::map<AgentId, Outbox> outboxes_;
+  std::vector<std::pair<AgentId, std::vector<Word>>> early_;
+  Timer retry_timer_;
+};
+
+}  // namespace weft

@@ -1,0 +1,131 @@
+// The default policy: take the most urgent ready work, follow its thread, and never hold a slot to wait.
+#include <algorithm>
+
+#include "mpi_agents/agent/worker.hpp"
+
+namespace weft {
+namespace {
+
+struct Candidate {
+  Seconds rank;  // Less goes first.
+  Sighting seen;
+  Held* in_hand = nullptr;
+  bool chosen = false;
+};
+
+class Adaptive final : public Policy {
+ public:
+  explicit Adaptive(Worker& worker) : worker_(worker), plan_(worker.plan), self_(worker.context.self) {}
+
+  bool wants_waking() const override { return worker_.runner.has_room(); }
+
+  Activity choose() override {
+    Runner& runner = worker_.runner;
+    const std::size_t ahead = worker_.batch_room();
+    if (!runner.has_room() && ahead == 0) co_return;
+    // An agent that starts one task at a time has no use for more than the head of each queue.
+    const std::size_t depth = ahead + (runner.capacity().cpus() > 1 ? runner.admission().view_depth() : 1);
+    co_await worker_.look(depth);
+    gather(depth);
+    if (candidates_.empty()) co_return;
+    const bool started = runner.has_room() && admit();
+    if (ahead > 0) choose_ahead(ahead);
+
+    std::erase_if(worker_.hand, [&](const Held& held) { return held.offers == gone; });
+    if (!taken_.empty()) co_await worker_.take(taken_);
+    if (!wanted_.empty()) co_await worker_.claim(wanted_, taken_);
+    if (!taken_.empty()) co_await worker_.take(taken_);
+    wanted_.clear();
+    if (started && runner.has_room()) worker_.stir();
+  }
+
+  void halt() override {
+    for (Held& held : taken_) worker_.runner.leave(held.thread);
+  }
+
+ private:
+  static constexpr std::uint32_t gone = ~0U;
+
+  // Urgency, less pressing by what this agent would lose against the fastest.
+  Seconds rank(TaskRef ref) const {
+    const TaskClass& kind = plan_.class_of(ref);
+    const PlannedTask& task = plan_.task(ref);
+    return task.urgency + 4 * task.work * (1 / plan_.speed(kind, self_) - 1 / kind.best_speed);
+  }
+
+  void gather(std::size_t depth) {
+    candidates_.clear();
+    for (Held& held : worker_.hand) {
+      if (!plan_.can_run(plan_.class_of(held.ref), self_)) continue;
+      candidates_.push_back({rank(held.ref) - plan_.cluster().transfer, {held.ref}, &held});
+    }
+    const auto order = [&](const Candidate& one) {
+      return std::tuple(one.rank, one.in_hand == nullptr, plan_.task(one.seen.ref).slot);
+    };
+    if (candidates_.size() > depth) {
+      std::ranges::nth_element(candidates_, candidates_.begin() + depth, {}, order);
+      candidates_.resize(depth);
+    }
+    for (const Sighting& seen : worker_.view().sightings) candidates_.push_back({rank(seen.ref), seen});
+    std::ranges::sort(candidates_, {}, order);
+  }
+
+  bool admit() {
+    const Seconds now = worker_.context.now;
+    applicants_.clear();
+    for (const Candidate& one : candidates_) {
+      const TaskRef ref = one.seen.ref;
+      const PlannedTask& task = plan_.task(ref);
+      const JobTerms& terms = plan_.graph(ref.job).terms;
+      applicants_.push_back(
+          {.need = plan_.need(ref, self_),
+           .duration = plan_.duration(ref, self_),
+           .due = plan_.due(ref),
+           .ready = task.open_parents == 0 ? std::max(terms.arrival, worker_.context.began) : now,
+           .firm = is_finite(terms.deadline),
+           .known = task.known,
+           .job = ref.job});
+    }
+    const Decision& decision = worker_.runner.admission().decide(worker_.runner.node(), applicants_);
+    for (const std::uint32_t position : decision.starts) pick(candidates_[position]);
+    worker_.stir_at(decision.review);
+    worker_.last_decision.start_limit = decision.start_limit;
+    worker_.last_decision.objective = decision.objective;
+    return !decision.starts.empty();
+  }
+
+  // Short tasks that follow in order, but no more than a fair share of what is ready.
+  void choose_ahead(std::size_t ahead) {
+    std::size_t ready = worker_.hand.size();
+    for (const std::int64_t count : worker_.view().ready_counts) ready += std::max<std::int64_t>(count, 0);
+    ahead = std::min(ahead, ready / plan_.regions[worker_.access.seat().region].seat_count);
+    for (Candidate& one : candidates_) {
+      if (one.chosen) continue;
+      const TaskRef ref = one.seen.ref;
+      const bool is_long = plan_.task(ref).known && plan_.duration(ref, self_) > worker_.batch_horizon();
+      if (ahead-- == 0 || is_long || one.seen.offer + 1 == max_offers) return;
+      pick(one);
+    }
+  }
+
+  void pick(Candidate& one) {
+    one.chosen = true;
+    if (one.in_hand == nullptr) return wanted_.push_back(one.seen);
+    taken_.push_back(std::move(*one.in_hand));
+    one.in_hand->offers = gone;
+  }
+
+  Worker& worker_;
+  const Plan& plan_;
+  AgentId self_;
+  std::vector<Candidate> candidates_;
+  std::vector<Applicant> applicants_;
+  std::vector<Sighting> wanted_;
+  std::vector<Held> taken_;
+};
+
+}  // namespace
+
+std::unique_ptr<Policy> make_adaptive(Worker& worker) { return std::make_unique<Adaptive>(worker); }
+
+}  // namespace weft
