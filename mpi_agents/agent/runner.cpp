@@ -13,9 +13,9 @@ namespace {
 constexpr std::uint32_t max_mishaps = 3;
 constexpr Seconds slow_start{1};
 
-Standing standing_after(Outcome outcome) {
-  if (outcome == Outcome::done) return Standing::done;
-  return outcome == Outcome::cancelled ? Standing::deferred : Standing::failed;
+Fate standing_after(Outcome outcome) {
+  if (outcome == Outcome::done) return Fate::done;
+  return outcome == Outcome::cancelled ? Fate::deferred : Fate::failed;
 }
 
 }  // namespace

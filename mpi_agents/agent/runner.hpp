@@ -20,7 +20,7 @@ struct RunnerChanged {
 
 struct Finished {
   Held held;
-  Standing standing = Standing::done;
+  Fate standing = Fate::done;
   Seconds end{0};
 };
 

@@ -30,8 +30,9 @@ Worker::Worker(Access& boards, Runner& agents_runner)
   policy_ = make_policy(*this);
   context.bus.subscribe<RunnerChanged>(this, [this](const auto&) { stir(); });
   context.bus.subscribe<Letter<LetterKind::wake>>(this, [this](const auto& letter) {
-    const Wake wake{letter.body[0], static_cast<WakeCause>(letter.body[1])};
-    baton_ |= wake.baton;
+    const Wake wake{static_cast<WakeCause>(letter.body[1]), RegionId(letter.body[2])};
+    baton_ |= letter.body[0];
+    if (wake.cause == WakeCause::notice) invitations_.assign(1, wake.board);
     board_is_bare_ = counted_ = false;
     suspects_lost_wake_ = wake.cause == WakeCause::rescan && round_.done() && !stirred_ && !review_.is_set();
     stir();
@@ -103,16 +104,16 @@ void Worker::receive(std::vector<Finished>& finished, std::span<const Released> 
   for (const Released& child : released) {
     const Released*& heir = heirs[child.by];
     const bool leads = heir == nullptr || plan.task(child.ref).urgency < plan.task(heir->ref).urgency;
-    if (child.bound_to == Standing::open && leads) heir = &child;
+    if (child.bound_to == Fate::open && leads) heir = &child;
   }
   for (const Released& child : released) {
     Held held{child.ref, context.now};
     if (heirs[child.by] == &child) held.thread = std::exchange(finished[child.by].held.thread, {});
-    if (child.bound_to != Standing::open) {
+    if (child.bound_to != Fate::open) {
       passed_.push_back({std::move(held), child.bound_to, context.now});
     } else if (plan.graph(child.ref.job).is_join(child.ref.task)) {
       runner.pass_join(held);
-      passed_.push_back({std::move(held), Standing::done, context.now});
+      passed_.push_back({std::move(held), Fate::done, context.now});
     } else if (is_wanted(child.ref)) {
       hand.push_back(std::move(held));
     } else {
@@ -142,7 +143,8 @@ Activity Worker::look(std::size_t depth) {
   board_is_bare_ = signed_up_;
   counted_ = true;
   co_await weft::look(access, access.seat().region, Word{1} << access.seat().number, depth, view_);
-  board_is_bare_ = board_is_bare_ && view_.is_bare();
+  board_is_bare_ = board_is_bare_ && view_.is_bare() && view_.notices.empty();
+  if (!view_.notices.empty() || !invitations_.empty()) co_await look_abroad(depth);
 
   std::vector<Mark> unwanted;
   std::erase_if(view_.sightings, [&](const Sighting& seen) {
@@ -153,6 +155,24 @@ Activity Worker::look(std::size_t depth) {
   if (unwanted.empty()) co_return;
   co_await make_marks(access, unwanted);
   stir();  // They may have hidden others.
+}
+
+Activity Worker::look_abroad(std::size_t depth) {
+  std::vector<RegionId> boards = std::exchange(invitations_, {});
+  for (const RegionId board : view_.notices) {
+    if (std::ranges::find(boards, board) == boards.end()) boards.push_back(board);
+  }
+  std::vector<View> views(boards.size());
+  std::vector<Activity> looks;
+  looks.reserve(boards.size());
+  for (std::size_t nth = 0; nth < boards.size(); ++nth)
+    looks.push_back(weft::look(access, boards[nth], 0, depth, views[nth]));
+  for (std::size_t nth = 0; nth < boards.size(); ++nth) {
+    Activity& looking = looks[nth];
+    co_await looking;
+    view_.sightings.insert(view_.sightings.end(), views[nth].sightings.begin(), views[nth].sightings.end());
+  }
+  suspects_lost_wake_ = false;
 }
 
 Activity Worker::claim(std::span<const Sighting> wanted, std::vector<Held>& won) {
@@ -208,8 +228,7 @@ Activity Worker::take(std::vector<Held>& tasks) {
     const bool is_join = plan.graph(ref.job).is_join(ref.task);
     if (is_join || must_wait_for_next_launch(ref)) {
       if (is_join) runner.pass_join(held);
-      passed_.push_back(
-          {std::exchange(held, {}), is_join ? Standing::done : Standing::deferred, context.now});
+      passed_.push_back({std::exchange(held, {}), is_join ? Fate::done : Fate::deferred, context.now});
       stir();
       continue;
     }

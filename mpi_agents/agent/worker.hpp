@@ -52,6 +52,7 @@ class Worker {
 
  private:
   Activity work();
+  Activity look_abroad(std::size_t depth);
   Activity settle();
   void receive(std::vector<Finished>& finished, std::span<const Released> released);
   Activity offer_hand();
@@ -61,6 +62,7 @@ class Worker {
 
   std::unique_ptr<Policy> policy_;
   View view_;
+  std::vector<RegionId> invitations_;        // Boards that a controller has asked it to look at, once.
   std::vector<Finished> finished_, passed_;  // `passed_` were resolved without running.
   std::vector<Resolved> resolved_;
   std::vector<Released> released_;

@@ -18,8 +18,10 @@ inline constexpr Address jobs_ended = 0;     // Of those at home here.
 inline constexpr Address regions_ended = 1;  // This and the next two: on the root's board.
 inline constexpr Address failures = 2;
 inline constexpr Address deferrals = 3;
-inline constexpr Address sleepers = 4;      // A bit per seat, which only that agent adds and subtracts.
-inline constexpr Address ready_counts = 5;  // One per queue.
+inline constexpr Address sleepers = 4;  // A bit per seat, which only that agent adds and subtracts.
+inline constexpr Address notices = 5;   // Other boards worth a look: each region's number plus 1, or 0.
+inline constexpr Address notice_count = 2;
+inline constexpr Address ready_counts = notices + notice_count;  // One per queue.
 }  // namespace board_word
 
 // From PlannedTask::words, which only a task with edges, or with words of the policy's, has.

@@ -179,7 +179,7 @@ class Placer {
     std::map<std::uint32_t, std::uint32_t> piece_by_region;
     for (TaskId task; task < job.task_count(); ++task.value) {
       PlannedTask& entry = draft_.task({id, task});
-      if (entry.standing != Standing::open) continue;
+      if (entry.standing != Fate::open) continue;
       const RegionId home = draft_.queues[entry.queue].region;
       if (extra_.per_task > 0 || !job.parents(task).empty() || !job.children(task).empty()) {
         entry.words = allot(home, task_word::policy + extra_.per_task);

@@ -13,13 +13,13 @@
 namespace weft {
 
 // How a task stands. `deferred` is left for a later launch, with all that depends on it.
-enum class Standing : std::uint8_t { open, done, failed, skipped, deferred };
+enum class Fate : std::uint8_t { open, done, failed, skipped, deferred };
 
 // What a parent's standing means for its child: `open` if nothing forbids it to run.
-inline Standing consequence(Standing parent, const EdgeTerms& edge) {
-  if (parent == Standing::deferred) return Standing::deferred;
-  const bool unmet = parent == Standing::failed || parent == Standing::skipped;
-  return unmet && edge.any == 0 ? Standing::skipped : Standing::open;
+inline Fate consequence(Fate parent, const EdgeTerms& edge) {
+  if (parent == Fate::deferred) return Fate::deferred;
+  const bool unmet = parent == Fate::failed || parent == Fate::skipped;
+  return unmet && edge.any == 0 ? Fate::skipped : Fate::open;
 }
 
 struct PlannedTask {
@@ -35,14 +35,14 @@ struct PlannedTask {
   std::uint32_t piece = 0;  // Where a sink is counted.
   std::uint16_t attempts = 0;
   std::uint16_t failures = 0;
-  Standing standing = Standing::open;
-  Standing bound_to = Standing::open;  // Skipped or deferred, by a parent that has ended already.
-  bool known : 1 = false;              // `work` is more than a guess.
-  bool running : 1 = false;            // A living agent had it when the epoch opened.
-  bool sink : 1 = false;               // No open task depends on it.
-  bool posted : 1 = false;             // Ready on the board from the start.
+  Fate standing = Fate::open;
+  Fate bound_to = Fate::open;  // Skipped or deferred, by a parent that has ended already.
+  bool known : 1 = false;      // `work` is more than a guess.
+  bool running : 1 = false;    // A living agent had it when the epoch opened.
+  bool sink : 1 = false;       // No open task depends on it.
+  bool posted : 1 = false;     // Ready on the board from the start.
 
-  bool waits_for_parents() const { return standing == Standing::open && open_parents > 0; }
+  bool waits_for_parents() const { return standing == Fate::open && open_parents > 0; }
 };
 
 struct PlannedJob {

@@ -150,10 +150,15 @@ bool View::is_bare() const {
 Activity count_ready(Access& access, RegionId region, View& view) {
   const std::uint32_t queue_count = access.plan.regions[region].queue_count;
   Batch batch(access);
-  if (queue_count > 0) batch.read(region, board_word::ready_counts, queue_count);
+  batch.read(region, board_word::notices, board_word::notice_count + queue_count);
   co_await batch.apply();
   view.ready_counts.resize(queue_count);
-  for (std::size_t nth = 0; nth < queue_count; ++nth) view.ready_counts[nth] = batch.sum(nth);
+  for (std::size_t nth = 0; nth < queue_count; ++nth)
+    view.ready_counts[nth] = batch.sum(board_word::notice_count + nth);
+  view.notices.clear();
+  for (std::size_t nth = 0; nth < board_word::notice_count; ++nth) {
+    if (batch[nth] != 0) view.notices.emplace_back(batch[nth] - 1);
+  }
 }
 
 Activity look(Access& access, RegionId region, Word seats, std::size_t depth, View& view) {

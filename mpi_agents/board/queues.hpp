@@ -26,6 +26,7 @@ struct Mark {
 // What an agent saw of one board.
 struct View {
   std::vector<std::int64_t> ready_counts;  // By the region's queues.
+  std::vector<RegionId> notices;
   std::vector<Sighting> sightings;
 
   bool is_bare() const;

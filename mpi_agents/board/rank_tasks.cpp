@@ -19,7 +19,7 @@ std::vector<Seconds> lengths_by(Draft& draft, JobId id, Seconds transfer, auto d
   std::vector<Seconds> durations(job.task_count(), unstated);
   for (TaskId task; task < job.task_count(); ++task.value) {
     const std::size_t index = draft.index({id, task});
-    if (draft.tasks[index].standing != Standing::open) continue;
+    if (draft.tasks[index].standing != Fate::open) continue;
     durations[task] = duration(draft.tasks[index], draft.classes[draft.class_numbers[index]]);
   }
   return thread_lengths(job, {.durations = durations, .transfer = transfer});
@@ -61,7 +61,7 @@ void rank_job(Draft& draft, JobId id, double total_cpus) {
   const std::size_t first = draft.by_urgency.size();
   for (TaskId task; task < job.task_count(); ++task.value) {
     PlannedTask& entry = draft.task({id, task});
-    if (entry.standing != Standing::open) continue;
+    if (entry.standing != Fate::open) continue;
     entry.length_s = static_cast<float>(lengths[task].count());
     // Rounded down, so that rounding never condemns a job.
     if (!least.empty()) entry.least_s = std::nextafter(static_cast<float>(least[task].count()), 0.0F);

@@ -17,7 +17,7 @@ struct Result {
   static constexpr Word nowhere = (1 << 20) - 1;
   static constexpr double ticks_per_second = 1e4;
 
-  Standing standing;
+  Fate standing;
   Word agent;
   Seconds end;
 
@@ -26,7 +26,7 @@ struct Result {
     return ticks << 23 | agent << 3 | static_cast<Word>(standing);
   }
   static Result unpack(Word word) {
-    return {static_cast<Standing>(word & 7), word >> 3 & nowhere, Seconds{(word >> 23) / ticks_per_second}};
+    return {static_cast<Fate>(word & 7), word >> 3 & nowhere, Seconds{(word >> 23) / ticks_per_second}};
   }
 };
 
@@ -37,8 +37,8 @@ Activity publish_results(Access& access, std::span<const Resolved> resolved) {
   std::int64_t failures = 0, deferrals = 0;
   Batch batch(access);
   for (const auto& [ref, standing, end] : resolved) {
-    failures += standing == Standing::failed ? 1 : 0;
-    deferrals += standing == Standing::deferred ? 1 : 0;
+    failures += standing == Fate::failed ? 1 : 0;
+    deferrals += standing == Fate::deferred ? 1 : 0;
     if (!plan.jobs[ref.job].shares_results || plan.task(ref).sink) continue;
     const Word agent = plan.graph(ref.job).is_join(ref.task) ? Result::nowhere : Word{access.context.self};
     batch.add(plan.home(ref), plan.task(ref).words + task_word::result,
@@ -99,7 +99,7 @@ Activity count_parents(Access& access, Batch& batch, std::vector<Released>& coun
     if (batch.sum(nth) % forbids + 1 != access.plan.task(counted[nth].ref).open_parents) continue;
     released.push_back(counted[nth]);
     if (batch.sum(nth) < forbids) continue;
-    released.back().bound_to = std::max(released.back().bound_to, Standing::skipped);
+    released.back().bound_to = std::max(released.back().bound_to, Fate::skipped);
     forbidden_by_others = true;
   }
   counted.clear();
@@ -109,14 +109,14 @@ Activity count_parents(Access& access, Batch& batch, std::vector<Released>& coun
   batch.read(root_region, board_word::deferrals);
   co_await batch.apply();
   for (Released& child : std::span(released).subspan(first)) {
-    if (child.bound_to == Standing::skipped && batch[0] != 0) child.bound_to = Standing::deferred;
+    if (child.bound_to == Fate::skipped && batch[0] != 0) child.bound_to = Fate::deferred;
   }
   batch.clear();
 }
 
-TaskState state_of(Standing standing) {
-  if (standing == Standing::done) return TaskState::done;
-  return standing == Standing::failed ? TaskState::failed : TaskState::skipped;
+TaskState state_of(Fate standing) {
+  if (standing == Fate::done) return TaskState::done;
+  return standing == Fate::failed ? TaskState::failed : TaskState::skipped;
 }
 
 struct Source {
@@ -161,11 +161,11 @@ Activity resolve(Access& access, std::span<const Resolved> resolved, std::vector
       const TaskRef ref{parent.job, children[nth]};
       const PlannedTask& child = plan.task(ref);
       if (!child.waits_for_parents()) continue;
-      const Standing effect = consequence(resolved[by].standing, job.child_edge(parent.task, nth));
+      const Fate effect = consequence(resolved[by].standing, job.child_edge(parent.task, nth));
       (child.open_parents == 1 ? released : counted).push_back({ref, by, std::max(effect, child.bound_to)});
       if (child.open_parents == 1) continue;
       batch.add(plan.home(ref), child.words + task_word::parents_ended,
-                effect == Standing::open ? 1 : 1 + forbids);
+                effect == Fate::open ? 1 : 1 + forbids);
       if (batch.size() == Batch::full) co_await count_parents(access, batch, counted, released);
     }
   }
@@ -200,7 +200,7 @@ Activity read_inputs(Access& access, TaskRef ref, AgentId agent, Inputs& inputs)
     Batch batch(access);
     for (const Source& source : some) {
       const TaskRef parent{ref.job, source.task};
-      if (plan.task(parent).standing == Standing::open) {
+      if (plan.task(parent).standing == Fate::open) {
         batch.read(plan.home(parent), plan.task(parent).words + task_word::result);
       }
     }
@@ -209,7 +209,7 @@ Activity read_inputs(Access& access, TaskRef ref, AgentId agent, Inputs& inputs)
     for (const Source& source : some) {
       // A parent that ended in an earlier epoch has had the time of the change to pass its result on.
       Result result{plan.task({ref.job, source.task}).standing, agent, Seconds{0}};
-      if (result.standing == Standing::open) result = Result::unpack(batch[position++]);
+      if (result.standing == Fate::open) result = Result::unpack(batch[position++]);
       if (source.listed) inputs.parents.push_back({source.task, state_of(result.standing)});
       if (timed && is_stated(source.transfer) && result.agent != agent && plan.seated.size() > 1) {
         inputs.arrive = std::max(inputs.arrive, result.end + source.transfer);

@@ -12,14 +12,14 @@ namespace weft {
 
 struct Resolved {
   TaskRef ref;
-  Standing standing = Standing::done;
+  Fate standing = Fate::done;
   Seconds end{0};
 };
 
 struct Released {
   TaskRef ref;
-  std::size_t by = 0;                  // The position of its last parent among the resolved.
-  Standing bound_to = Standing::open;  // Otherwise it must be resolved so, without running.
+  std::size_t by = 0;          // The position of its last parent among the resolved.
+  Fate bound_to = Fate::open;  // Otherwise it must be resolved so, without running.
 };
 
 // Asks the run to end. Served by the command agent.

@@ -22,9 +22,9 @@ void copy_progress(Draft& draft, JobId id) {
     entry.attempts = progress[task].attempts;
     entry.failures = progress[task].failures;
     // A task that ended after its agent reported is still that agent's to resolve.
-    if (!entry.running && progress[task].state == TaskState::done) entry.standing = Standing::done;
+    if (!entry.running && progress[task].state == TaskState::done) entry.standing = Fate::done;
     if (!entry.running && progress[task].state == TaskState::failed) {
-      entry.standing = Standing::failed;
+      entry.standing = Fate::failed;
       ++draft.failures;
     }
     if (job.is_join(task)) continue;
@@ -49,9 +49,8 @@ void imply_successes(Draft& draft, JobId id) {
     const auto parents = job.parents(proof);
     for (std::size_t nth = 0; nth < parents.size(); ++nth) {
       PlannedTask& parent = draft.task({id, parents[nth]});
-      if (parent.standing != Standing::open || parent.running || job.parent_edge(proof, nth).any != 0)
-        continue;
-      parent.standing = Standing::done;
+      if (parent.standing != Fate::open || parent.running || job.parent_edge(proof, nth).any != 0) continue;
+      parent.standing = Fate::done;
       proofs.push_back(parents[nth]);
     }
   }
@@ -65,7 +64,7 @@ std::optional<TaskRef> classify_tasks(Draft& draft, Classifier& classifier, JobI
   std::uint32_t number = 0;
   for (TaskId task; task < job.task_count(); ++task.value) {
     PlannedTask& entry = draft.task({id, task});
-    if (entry.standing != Standing::open) continue;
+    if (entry.standing != Fate::open) continue;
     if (const std::pair key{job.step(task).traits, entry.learnt_memory_mib}; key != last_key) {
       number = classifier.classify(job.traits(task), job.type(task),
                                    std::int64_t{entry.learnt_memory_mib} << 20, draft.jobs[id].price);
@@ -73,7 +72,7 @@ std::optional<TaskRef> classify_tasks(Draft& draft, Classifier& classifier, JobI
     }
     draft.class_numbers[draft.index({id, task})] = number;
     if (draft.classes[number].best_speed > 0 || entry.running) continue;
-    entry.standing = Standing::deferred;
+    entry.standing = Fate::deferred;
     if (!refused) refused = TaskRef{id, task};
   }
   return refused;
@@ -84,11 +83,11 @@ void pass_standing_down(Draft& draft, JobId id) {
   const Job& job = draft.inputs.jobs[id];
   for (const TaskId task : job.topological_order()) {
     PlannedTask& entry = draft.task({id, task});
-    if (entry.standing != Standing::open) continue;
+    if (entry.standing != Fate::open) continue;
     const auto parents = job.parents(task);
     for (std::size_t nth = 0; nth < parents.size() && !entry.running; ++nth) {
-      const Standing parent = draft.task({id, parents[nth]}).standing;
-      if (parent == Standing::open) ++entry.open_parents;
+      const Fate parent = draft.task({id, parents[nth]}).standing;
+      if (parent == Fate::open) ++entry.open_parents;
       entry.bound_to = std::max(entry.bound_to, consequence(parent, job.parent_edge(task, nth)));
     }
     if (entry.open_parents == 0) entry.standing = entry.bound_to;
@@ -100,7 +99,7 @@ void find_sinks(Draft& draft, JobId id) {
   PlannedJob& planned = draft.jobs[id];
   for (TaskId task; task < job.task_count(); ++task.value) {
     PlannedTask& entry = draft.task({id, task});
-    if (entry.standing != Standing::open) continue;
+    if (entry.standing != Fate::open) continue;
     planned.open = true;
     entry.sink = std::ranges::none_of(
         job.children(task), [&](TaskId child) { return draft.task({id, child}).waits_for_parents(); });

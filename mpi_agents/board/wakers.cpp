@@ -68,8 +68,7 @@ Activity offer(Access& access, std::span<Mark> marks, Seconds ready) {
   }
 }
 
-void wake(Access& access, RegionId region, Word seats, const TaskClass& kind, std::size_t count,
-          WakeCause cause) {
+void wake(Access& access, RegionId region, Word seats, const TaskClass& kind, std::size_t count, Wake why) {
   if (seats == 0) return;
   const auto members = access.plan.members(region);
   std::array<std::pair<double, std::uint32_t>, max_region_size> order;
@@ -84,7 +83,7 @@ void wake(Access& access, RegionId region, Word seats, const TaskClass& kind, st
   std::partial_sort(order.begin(), order.begin() + count, order.begin() + size);
   const auto seat = [&](std::size_t nth) { return (origin + order[nth].second) % max_region_size; };
   for (std::size_t nth = 0; nth < count; ++nth) {
-    std::array<Word, 2> body{0, static_cast<Word>(cause)};
+    std::array<Word, 3> body{0, static_cast<Word>(why.cause), why.board};
     for (std::size_t later = nth + count; later < size; later += count) body[0] |= Word{1} << seat(later);
     access.context.bus.request(Send{members[seat(nth)], LetterKind::wake, access.plan.epoch, body});
   }

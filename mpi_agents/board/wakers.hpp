@@ -13,10 +13,10 @@ namespace weft {
 
 enum class WakeCause : Word { offer, rescan, notice };
 
-// The body of a `wake` letter.
+// A `wake` letter holds the baton, and then these.
 struct Wake {
-  Word baton = 0;
   WakeCause cause = WakeCause::offer;
+  RegionId board;  // The one that a notice is about.
 };
 
 Activity sign_up(Access& access, bool idle);
@@ -26,7 +26,7 @@ Activity offer(Access& access, std::span<Mark> marks, Seconds ready);
 
 // Wakes up to `count` of the `seats`, those fastest at the class first, and shares the rest out as batons.
 void wake(Access& access, RegionId region, Word seats, const TaskClass& kind, std::size_t count,
-          WakeCause cause = WakeCause::offer);
+          Wake why = {});
 
 // Hands the baton to a seat of the agent's own region that can run something that is still ready.
 void pass_baton(Access& access, Word baton, const View& view);

@@ -28,7 +28,11 @@ enum class LetterKind : std::uint8_t {
   wake,
   all_ended,
   policy,
-  region,
+  capacity,
+  shed,
+  search,
+  lock,
+  lock_answer,
   count,
 };
 

@@ -24,11 +24,14 @@ Controller::Controller(Worker& worker)
   post_arrivals();
   if (plan_.regions[region_].controllers[1] == context_.self && plan_.busy_regions > 0) {
     rescan_timer_.set(context_.now + first_rescan);
+    if (plan_.regions.size() > 1 && context_.settings.policy == PolicyKind::adaptive)
+      envoy_.emplace(worker.access);
   }
 }
 
 void Controller::halt() {
   for (Timer* timer : {&arrival_timer_, &deadline_timer_, &rescan_timer_}) timer->clear();
+  if (envoy_) envoy_->halt();
 }
 
 bool Controller::is_mine(std::size_t position) const {
@@ -52,7 +55,7 @@ Activity Controller::post(JobId job) {
   std::vector<Mark> heads;
   for (TaskId task; task < graph.task_count(); ++task.value) {
     const PlannedTask& planned = plan_.task({job, task});
-    if (planned.standing != Standing::open || planned.open_parents > 0 || planned.running) continue;
+    if (planned.standing != Fate::open || planned.open_parents > 0 || planned.running) continue;
     if (!worker_.is_wanted({job, task})) co_return;
     if (is_new) heads.push_back({{job, task}, ready_bit(0)});
   }
@@ -95,7 +98,7 @@ Activity Controller::rescan() {
     if (!worker_.is_wanted(head.ref) || seats == 0) continue;
     neglected_.push_back(head.ref.packed());
     if (std::ranges::find(earlier, head.ref.packed()) == earlier.end()) continue;
-    wake(worker_.access, region_, seats, plan_.class_of(head.ref), 1, WakeCause::rescan);
+    wake(worker_.access, region_, seats, plan_.class_of(head.ref), 1, {WakeCause::rescan});
   }
   rescan_timer_.set(context_.now + std::max(first_rescan, (context_.now - context_.began) / rescans_per_age));
 }

@@ -1,11 +1,14 @@
 // A controller's side job during one epoch. The two of a region share its jobs: each posts its half as they
-// arrive and watches their deadlines. The second also rescans the board, as a safety net.
+// arrive and watches their deadlines. The second also rescans the board, as a safety net, and deals with
+// other regions.
 #pragma once
 
+#include <optional>
 #include <queue>
 #include <vector>
 
 #include "mpi_agents/agent/worker.hpp"
+#include "mpi_agents/region/envoy.hpp"
 
 namespace weft {
 
@@ -30,6 +33,7 @@ class Controller {
   std::priority_queue<Deadline, std::vector<Deadline>, std::greater<>> deadlines_;
   std::vector<std::uint64_t> neglected_;  // What the last rescan found beside a sleeper.
   Timer arrival_timer_, deadline_timer_, rescan_timer_;
+  std::optional<Envoy> envoy_;
 };
 
 }  // namespace weft

@@ -1,0 +1,66 @@
+#include "src/sim/referee.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "src/sim/simulation.hpp"
+
+namespace weft {
+
+Referee::Referee(const Ledger& ledger, const Cluster& cluster)
+    : ledger_(ledger), cluster_(cluster), held_(cluster.agents.size()) {
+  for (const Job& job : ledger.jobs()) tasks_.emplace_back(job.task_count());
+}
+
+void Referee::require(bool holds, TaskRef ref, const char* fault) const {
+  if (holds) return;
+  const Job& job = ledger_.jobs()[ref.job];
+  throw BrokenInvariant(fmt::format("task {} of job {} {}", job.task_name(ref.task), job.name(), fault));
+}
+
+// Joins and the successes of earlier launches are known only to the ledger.
+bool Referee::has_succeeded(TaskRef ref) const {
+  return tasks_[ref.job][ref.task].succeeded || ledger_.state(ref) == TaskState::done;
+}
+
+void Referee::on_start(AgentId agent, const Assignment& assignment, Seconds now) {
+  const TaskRef ref = assignment.task;
+  const Job& job = *assignment.job;
+  const Resource& resource = cluster_.agents[agent];
+  require(!std::exchange(tasks_[ref.job][ref.task].running, true), ref, "runs twice at once");
+  require(ledger_.state(ref) != TaskState::done, ref, "runs again after its success");
+  require(now >= job.terms.arrival, ref, "starts before its job has arrived");
+  require(resource.speed(job.type(ref.task)) > 0, ref, "starts on an agent that cannot run its type");
+  require(job.traits(ref.task).tokens.fits_in(assignment.granted), ref, "gets fewer tokens than it needs");
+  require((held_[agent] += assignment.granted).fits_in(resource.capacity), ref,
+          "overdraws its agent's tokens");
+  const auto parents = job.parents(ref.task);
+  for (std::size_t nth = 0; nth < parents.size(); ++nth) {
+    const TaskRef parent{ref.job, parents[nth]};
+    const bool has_ended =
+        ledger_.state(parent) != TaskState::pending && !tasks_[ref.job][parent.task].running;
+    require(has_succeeded(parent) || (job.parent_edge(ref.task, nth).any != 0 && has_ended), ref,
+            "starts before a parent allows it");
+  }
+}
+
+void Referee::on_end(AgentId agent, const Assignment& assignment, bool succeeded) {
+  held_[agent] -= assignment.granted;
+  Truth& truth = tasks_[assignment.task.job][assignment.task.task];
+  truth = {.running = false, .succeeded = truth.succeeded || succeeded};
+}
+
+void Referee::judge_end(const Settings& settings) const {
+  const auto is_stop = [](const AgentEvent& event) { return event.record.kind == EventKind::stop; };
+  if (is_finite(settings.stop_at) || std::ranges::any_of(ledger_.events(), is_stop)) return;
+  for (JobId job; job < tasks_.size(); ++job.value) {
+    for (TaskId task; task < tasks_[job].size(); ++task.value) {
+      require(ledger_.state(TaskRef{job, task}) != TaskState::pending, {job, task},
+              "was left with no reason");
+    }
+  }
+}
+
+}  // namespace weft

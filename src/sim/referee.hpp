@@ -1,0 +1,38 @@
+// Checks the invariants against what really happens in a simulation, apart from what the agents believe.
+#pragma once
+
+#include <vector>
+
+#include "jobs/cluster.hpp"
+#include "jobs/ledger/ledger.hpp"
+#include "mpi_agents/agent/ports.hpp"
+#include "mpi_agents/agent/settings.hpp"
+
+namespace weft {
+
+// Every method throws BrokenInvariant.
+class Referee {
+ public:
+  Referee(const Ledger& ledger, const Cluster& cluster);
+
+  void on_start(AgentId agent, const Assignment& assignment, Seconds now);
+  void on_end(AgentId agent, const Assignment& assignment, bool succeeded);
+  // No work may be left without a reason.
+  void judge_end(const Settings& settings) const;
+
+ private:
+  struct Truth {
+    bool running = false;
+    bool succeeded = false;
+  };
+
+  bool has_succeeded(TaskRef ref) const;
+  void require(bool holds, TaskRef ref, const char* fault) const;
+
+  const Ledger& ledger_;
+  const Cluster& cluster_;
+  std::vector<std::vector<Truth>> tasks_;
+  std::vector<Tokens> held_;
+};
+
+}  // namespace weft

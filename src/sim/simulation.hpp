@@ -1,0 +1,45 @@
+// Runs the production agents in virtual time.
+#pragma once
+
+#include <functional>
+#include <stdexcept>
+#include <vector>
+
+#include "jobs/cluster.hpp"
+#include "jobs/ledger/ledger.hpp"
+#include "mpi_agents/agent/settings.hpp"
+#include "src/run/learning.hpp"
+
+namespace weft {
+
+struct Kill {
+  AgentId rank;
+  Seconds time{0};
+};
+
+struct Scenario {
+  Cluster cluster;
+  Settings settings;
+  std::uint64_t seed = 1;
+  bool message_window = false;
+  std::vector<Kill> kills;
+  bool chaos = false;
+};
+
+// A fault in Weft itself, found by the simulator's own account of what happened.
+class BrokenInvariant : public std::logic_error {
+ public:
+  using std::logic_error::logic_error;
+};
+
+enum class SimulationEnd : std::uint8_t {
+  finished,
+  must_resume,  // A journal write failed, or every agent died.
+};
+
+// Simulates one launch of the ledger's jobs from where they stand. Every record goes to `ledger`, which is
+// closed at the end, and to `record`.
+SimulationEnd simulate(const Scenario& scenario, Ledger& ledger, Learning& learning,
+                       const std::function<void(AgentId, const Record&)>& record = {});
+
+}  // namespace weft

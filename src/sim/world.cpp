@@ -1,0 +1,138 @@
+#include "src/sim/world.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "mpi_agents/board/draw_plan.hpp"
+#include "src/sim/chaos.hpp"
+#include "src/sim/simulated_rank.hpp"
+
+namespace weft {
+
+World::World(const Scenario& given, Ledger& ledger, Learning& learning,
+             const std::function<void(AgentId, const Record&)>& record)
+    : scenario(given),
+      settings(given.settings),
+      events(given.settings.launched),
+      random(given.seed),
+      referee(ledger, given.cluster),
+      ledger_(ledger),
+      learning_(learning),
+      record_(record),
+      jobs_(std::make_shared<const std::vector<Job>>(ledger.jobs().begin(), ledger.jobs().end())),
+      cluster_(std::make_shared<const Cluster>(given.cluster)),
+      claims_(1) {
+  settings.wait_for_transfers = true;
+  settings.stay = false;
+}
+
+World::~World() = default;
+
+SimulationEnd World::run() {
+  publish_plan(claims_.front(), {}, [] {});
+  ranks_left_ = cluster_->agents.size();
+  for (AgentId rank; rank < ranks_left_; ++rank.value)
+    ranks.push_back(std::make_unique<SimulatedRank>(*this, rank));
+  for (const auto& rank : ranks) rank->agent().post(plans_.at(1));
+  for (const auto& rank : ranks) rank->after(Seconds{0}, [&agent = rank->agent()] { agent.begin(); });
+  for (const Kill& kill : scenario.kills) {
+    events.at(kill.time, [this, kill] { ranks[kill.rank]->die(true); });
+  }
+  if (scenario.chaos) unleash_chaos(*this, *plans_.at(1));
+
+  // Rescans never end, so a run that hangs shows as events without end and without work.
+  const std::uint64_t patience = 2'000'000 + 2'000 * ranks.size() + 100 * jobs_->size();
+  while (ranks_left_ > 0) {
+    if (events.empty() || ++events_since_attempt_ > patience || !is_finite(events.now())) {
+      throw BrokenInvariant(fmt::format("the run does not end: {} tasks are pending and {} agents are left",
+                                        ledger_.counts()[TaskState::pending], ranks_left_));
+    }
+    events.run_next();
+  }
+  ledger_.close();
+  if (write_failed_ || !any_finished_) return SimulationEnd::must_resume;
+  referee.judge_end(settings);
+  return SimulationEnd::finished;
+}
+
+Seconds World::latency() {
+  if (!scenario.chaos) return model::latency * (0.9 + 0.2 * uniform());
+  return model::latency * (uniform() < 0.02 ? std::pow(10, 4 * uniform()) : 2 * uniform());
+}
+
+Seconds World::true_work(TaskRef ref) const {
+  const Seconds actual = (*jobs_)[ref.job].step(ref.task).actual;
+  return is_stated(actual) ? actual : first_forecast_.tasks[ref.job][ref.task].work;
+}
+
+void World::commit(AgentId agent, const Record& record) {
+  if (record_) record_(agent, record);
+  if (!ledger_.apply(agent, record)) return;
+  const auto* attempt = std::get_if<AttemptRecord>(&record);
+  if (attempt == nullptr) return;
+  events_since_attempt_ = 0;
+  learning_.observe((*jobs_)[attempt->begun.task.job], *attempt, agent, cluster_->agents[agent]);
+  if (learning_.worth_reposting()) ask_for_repost();
+}
+
+void World::ask_for_repost() {
+  const auto leader = std::ranges::find_if(ranks, [](const auto& rank) { return rank->leads(); });
+  if (leader == ranks.end()) return;
+  (*leader)->after(model::file_operation,
+                   [&agent = (*leader)->agent()] { agent.on_order({Order::Kind::repost}); });
+}
+
+void World::on_rank_gone(bool finished) {
+  --ranks_left_;
+  any_finished_ = any_finished_ || finished;
+}
+
+void World::spread_silence(AgentId silent) {
+  // With no faults, a rank only falls silent when the run is over, and nobody is watching any more.
+  if (!scenario.chaos && scenario.kills.empty()) return;
+  for (const auto& rank : ranks) rank->notice_if_watched(silent);
+}
+
+bool World::is_expelled(AgentId agent) const {
+  return std::ranges::find(claims_.back().expelled, agent) != claims_.back().expelled.end();
+}
+
+void World::claim_epoch(EpochClaim claim, std::function<void(EpochClaim)> answer) {
+  const Epoch epoch = claim.epoch;
+  if (epoch > claims_.size()) {
+    // Each checks the run folder before it renews its lease, so one that is still alive ends within it.
+    for (const AgentId rank : claim.expelled) {
+      events.after(model::lease * uniform(), [this, rank] { ranks[rank]->die(false); });
+    }
+    claims_.push_back(std::move(claim));
+    if (on_claim) on_claim();
+  }
+  answer(claims_[epoch - 1]);
+}
+
+void World::publish_plan(EpochClaim claim, std::vector<TaskRef> running, Callback done) {
+  Forecast forecast = learning_.forecast(*jobs_, ledger_.progress(), *cluster_);
+  Image image =
+      draw_plan({settings, *cluster_, *jobs_, ledger_.progress(), forecast, claim, running, events.now()});
+  plans_.erase(plans_.begin(), plans_.lower_bound(claim.epoch));
+  plans_[claim.epoch] = load_plan(std::move(image), jobs_, cluster_);
+  if (claim.epoch == 1) first_forecast_ = std::move(forecast);
+  done();
+}
+
+void World::open_plan(Epoch epoch, std::function<void(std::shared_ptr<const Plan>)> answer) {
+  // A plan that is gone has been overtaken, which the asker is about to hear.
+  if (const auto plan = plans_.find(epoch); plan != plans_.end()) answer(plan->second);
+}
+
+Seconds World::planning_time() const {
+  return model::file_operation + model::planning_per_task * static_cast<double>(ledger_.counts().total());
+}
+
+SimulationEnd simulate(const Scenario& scenario, Ledger& ledger, Learning& learning,
+                       const std::function<void(AgentId, const Record&)>& record) {
+  return World(scenario, ledger, learning, record).run();
+}
+
+}  // namespace weft

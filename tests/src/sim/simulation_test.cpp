@@ -1,0 +1,211 @@
+// The agents as a whole, in the simulator, whose referee checks the invariants of every run.
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <map>
+
+#include "jobs/input_error.hpp"
+#include "tests/src/sim/scenarios.hpp"
+
+namespace weft::testing {
+namespace {
+
+constexpr double overhead = 0.01;
+
+std::vector<TaskSketch> bag(std::size_t count, double work) { return std::vector(count, TaskSketch{work}); }
+
+// WEFT_SEEDS asks for a longer search than the usual one.
+std::uint64_t seed_count(std::uint64_t usual) {
+  const char* asked = std::getenv("WEFT_SEEDS");
+  return asked != nullptr ? std::stoull(asked) : usual;
+}
+
+TEST(Simulation, StartsTheLongestThreadFirst) {
+  std::vector<TaskSketch> tasks = bag(6, 1);
+  tasks.push_back({1});
+  tasks.push_back({5, {6}});
+  EXPECT_NEAR(Simulated(equal_agents(2), {sketch_job(tasks)}).makespan(), 6, overhead);
+}
+
+TEST(Simulation, FollowsAChainAsOneThread) {
+  const Simulated run(equal_agents(4), {sketch_job({{1}, {1, {0}}, {2, {1}}}, {.reward = 8})});
+  ASSERT_EQ(run.threads.size(), 1);
+  EXPECT_DOUBLE_EQ(run.threads[0].reward, 8);
+}
+
+TEST(Simulation, PutsPriorityBeforeLength) {
+  std::vector<TaskSketch> tasks{{9}, {1}, {2}};
+  tasks[1].traits.priority = 2;
+  tasks[0].traits.priority = -1;
+  const Simulated run(equal_agents(1), {sketch_job(tasks)});
+  std::vector<std::uint32_t> order;
+  order.reserve(run.attempts.size());
+  for (const AgentAttempt& attempt : run.attempts) order.push_back(attempt.record.begun.task.task);
+  EXPECT_EQ(order, (std::vector<std::uint32_t>{1, 2, 0}));
+}
+
+TEST(Simulation, WaitsForATransferOnlyBetweenAgents) {
+  Scenario scenario = equal_agents(2);
+  scenario.cluster.transfer = Seconds{3};
+  scenario.cluster.agents[0].speeds = {{"a", 1}};
+  scenario.cluster.agents[1].speeds = {{"b", 2}};
+  const Job job = sketch_job({{1, {}, {}, "a"}, {1, {0}, {}, "a"}, {4, {1}, {}, "b"}});
+  EXPECT_NEAR(Simulated(scenario, {job}).makespan(), 1 + 1 + 3 + 2, overhead);
+}
+
+TEST(Simulation, SkipsWhatFollowsAFailureUnlessItTakesAnyEnd) {
+  std::vector<TaskSketch> tasks{{2}, {1, {0}}, {1, {1}}, {1}, {1, {2, 3}}};
+  tasks[0].traits.time_limit = Seconds{1};
+  tasks[0].traits.retries = 2;
+  tasks[4].any = true;
+  const Simulated run(equal_agents(2), {sketch_job(tasks)});
+  EXPECT_EQ(run.ledger.counts()[TaskState::failed], 1);
+  EXPECT_EQ(run.ledger.counts()[TaskState::skipped], 2);
+  EXPECT_EQ(run.ledger.counts()[TaskState::done], 2);
+  EXPECT_NEAR(run.makespan(), 4, overhead);
+}
+
+TEST(Simulation, ReportsAJobThatNobodyCanOrWillTake) {
+  Scenario scenario = equal_agents(1);
+  scenario.cluster.agents[0].speeds = {{"t", 1}};
+  scenario.cluster.agents[0].min_price = 2;
+  const Simulated run(scenario, {sketch_job({{1, {}, {}, "rare"}}, {.reward = 5}),
+                                 sketch_job({{1}}, {.reward = 1}), sketch_job({{1}}, {.reward = 2})});
+  EXPECT_NE(run.ledger.account(JobId(0)).withdrawal.find("type 'rare'"), std::string::npos);
+  EXPECT_NE(run.ledger.account(JobId(1)).withdrawal.find("min_price"), std::string::npos);
+  EXPECT_EQ(run.ledger.state(JobId(2)), JobState::on_time);
+}
+
+TEST(Simulation, FlagsALateJobAtOnceAndStillFinishesIt) {
+  const Simulated run(equal_agents(2), {sketch_job({{5}, {5, {0}}}, {.deadline = Seconds{8}})});
+  ASSERT_EQ(run.count(EventKind::late), 1);
+  EXPECT_LT(run.ledger.events().front().record.time.count(), overhead);
+  EXPECT_EQ(run.ledger.state(JobId(0)), JobState::late);
+}
+
+TEST(Simulation, WithdrawalStopsTheWholeCommunity) {
+  std::vector<TaskSketch> tasks = bag(3, 5);
+  for (TaskSketch& task : tasks) task.actual = 100;
+  const Simulated run(equal_agents(3),
+                      {sketch_job(tasks, {.deadline = Seconds{10}, .on_miss = OnMiss::cancel})});
+  ASSERT_EQ(run.attempts.size(), 3);
+  for (const AgentAttempt& attempt : run.attempts) {
+    EXPECT_EQ(attempt.record.ending.outcome, Outcome::cancelled);
+    EXPECT_NEAR(attempt.record.ending.end.count(), 10, 0.1);
+  }
+}
+
+TEST(Simulation, LeavesWhatDoesNotFitTheWallTimeAndRunsShorterWork) {
+  Scenario scenario = equal_agents(1);
+  scenario.settings.stop_at = Seconds{100};
+  const Simulated run(scenario, {sketch_job({{70}, {60}, {5}, {1, {1}}})});
+  EXPECT_EQ(run.ledger.counts()[TaskState::done], 2);
+  EXPECT_EQ(run.ledger.counts()[TaskState::pending], 2);
+  EXPECT_NEAR(run.makespan(), 75, overhead);
+}
+
+TEST(Simulation, TriesATaskThatOutlastsAnyAllocationLast) {
+  Scenario scenario = equal_agents(1);
+  scenario.settings.stop_at = Seconds{30};
+  const Simulated run(scenario, {sketch_job({{60}, {5}})});
+  ASSERT_EQ(run.attempts.size(), 2);
+  EXPECT_EQ(run.attempts[0].record.ending.outcome, Outcome::done);
+  EXPECT_EQ(run.attempts[1].record.ending.outcome, Outcome::cancelled);
+}
+
+TEST(Simulation, GivesBackShortTasksThatAreStuckBehindALongOne) {
+  std::vector<TaskSketch> tasks = bag(400, 0.0005);
+  tasks[100].actual = 10;
+  const Simulated run(equal_agents(2), {sketch_job(tasks)});
+  const auto after_it = [](const AgentAttempt& attempt) { return attempt.record.begun.start > Seconds{5}; };
+  EXPECT_EQ(std::ranges::count_if(run.attempts, after_it), 0);
+}
+
+TEST(Simulation, OneSeedGivesOneResult) {
+  const auto ends = [] {
+    Dice dice(7);
+    Scenario scenario = dice.scenario();
+    scenario.chaos = true;
+    std::vector<double> times;
+    for (const auto& attempt : Simulated(scenario, dice.jobs()).attempts)
+      times.push_back(attempt.record.ending.end.count());
+    return times;
+  };
+  EXPECT_EQ(ends(), ends());
+}
+
+TEST(Simulation, RandomRunsLoseNoWakeUpAndPayTheirRewards) {
+  for (std::uint64_t seed = 1; seed <= seed_count(300) && !HasFailure(); ++seed) {
+    SCOPED_TRACE(seed);
+    Dice dice(seed);
+    const Scenario scenario = dice.scenario();
+    ASSERT_NO_THROW({
+      const Simulated run(scenario, dice.jobs());
+      EXPECT_EQ(run.count(EventKind::rescan), 0);
+      EXPECT_EQ(run.ledger.counts()[TaskState::pending], 0);
+      std::vector<double> booked(run.jobs.size());
+      for (const ThreadRecord& thread : run.threads) booked[thread.job] += thread.reward;
+      for (JobId job; job < booked.size(); ++job.value) {
+        if (run.ledger.state(job) == JobState::on_time) EXPECT_NEAR(booked[job], 100, 1e-6);
+      }
+    });
+  }
+}
+
+TEST(Recovery, TheTwinTakesOverAndLivingAgentsKeepTheirTasks) {
+  Scenario scenario = equal_agents(4);
+  scenario.kills = {{AgentId(0), Seconds{5}}};
+  const Simulated run(scenario, {sketch_job(bag(4, 10))});
+  EXPECT_EQ(run.count(EventKind::death), 1);
+  EXPECT_EQ(run.count(EventKind::takeover), 1);
+  EXPECT_EQ(run.attempts.size(), 4);
+  EXPECT_EQ(run.ledger.lost().size(), 1);
+  EXPECT_EQ(run.ledger.agents()[2].record.role, Role::controller);
+  EXPECT_NEAR(run.makespan(), 20, overhead);
+}
+
+TEST(Recovery, SurvivesBothControllersAndAWholeRegion) {
+  Scenario scenario = equal_agents(9);
+  scenario.settings.region_size = 3;
+  for (const std::uint32_t rank : {0, 1, 6, 7, 8}) scenario.kills.push_back({AgentId(rank), Seconds{2.5}});
+  const Simulated run(scenario, {sketch_job(bag(60, 1))});
+  EXPECT_EQ(run.count(EventKind::death), 5);
+  EXPECT_EQ(run.ledger.counts()[TaskState::done], 60);
+}
+
+TEST(Recovery, ChaosBreaksNoInvariant) {
+  for (std::uint64_t seed = 1; seed <= seed_count(400) && !HasFailure(); ++seed) {
+    Dice dice(seed);
+    Scenario scenario = dice.scenario();
+    scenario.chaos = true;
+    ASSERT_NO_THROW(Simulated(scenario, dice.jobs())) << "seed " << seed;
+  }
+}
+
+TEST(Regions, AnIdleRegionTakesLoadFromABusyOne) {
+  Scenario scenario = equal_agents(8);
+  scenario.settings.region_size = 4;
+  std::vector<TaskSketch> tasks = bag(160, 1);
+  for (std::size_t nth = 0; nth < tasks.size(); nth += 2) tasks[nth].actual = 0.01;
+  // Left alone, the region that was dealt the long half would take 20 s.
+  EXPECT_LT(Simulated(scenario, {sketch_job(tasks)}).makespan(), 12);
+}
+
+TEST(Regions, ATaskFindsTheOnlyCapableAgentInAnyRegion) {
+  Scenario scenario = equal_agents(40);
+  scenario.settings.region_size = 2;
+  for (Resource& agent : scenario.cluster.agents) agent.speeds = {{"t", 1}};
+  scenario.cluster.agents[37].speeds = {{"rare", 1}};
+  const Simulated run(scenario, {sketch_job({{1}, {1, {0}, {}, "rare"}})});
+  EXPECT_EQ(run.attempts.back().agent, 37);
+}
+
+TEST(Sizing, FindsTheFewestAgentsOrSaysThatNoneDo) {
+  const std::vector jobs{sketch_job(bag(100, 10))};
+  EXPECT_EQ(fewest_agents(equal_agents(1), jobs, {.enabled = false}, Seconds{100}), 10);
+  EXPECT_EQ(fewest_agents(equal_agents(1, 4), jobs, {.enabled = false}, Seconds{35}), 9);
+  EXPECT_THROW(fewest_agents(equal_agents(1), jobs, {.enabled = false}, Seconds{9}), InputError);
+}
+
+}  // namespace
+}  // namespace weft::testing
