@@ -24,7 +24,7 @@ std::vector<Tokens> distinct_capacities(const Cluster& cluster) {
   return distinct;
 }
 
-Classifier::Classifier(Draft& draft)
+Classifier::Classifier(PlanDraft& draft)
     : draft_(draft), cluster_(draft.inputs.cluster), capacities_(distinct_capacities(cluster_)) {
   for (const LearntSpeed& speed : draft.inputs.forecast.speeds) learnt_.emplace(speed.type, &speed);
   types_matter_ = !learnt_.empty() ||

@@ -16,7 +16,7 @@ std::vector<Tokens> distinct_capacities(const Cluster& cluster);
 class Classifier {
  public:
   // Adds to the draft's `speeds` and `classes`.
-  explicit Classifier(Draft& draft);
+  explicit Classifier(PlanDraft& draft);
 
   // The class of such a task. One that no living agent would take has a best speed of 0.
   std::uint32_t classify(const Traits& traits, std::string_view type, std::int64_t learnt_bytes,
@@ -29,7 +29,7 @@ class Classifier {
   std::uint32_t fit_of(const Tokens& need);
   TaskClass make_class(std::uint32_t profile, const Tokens& need, double price) const;
 
-  Draft& draft_;
+  PlanDraft& draft_;
   const Cluster& cluster_;
   bool types_matter_;
   std::vector<Tokens> capacities_;

@@ -12,8 +12,8 @@ namespace weft {
 template <class T>
 using DraftArray = std::vector<T>;
 
-struct Draft : PlanHeader, PlanArrays<DraftArray> {
-  explicit Draft(const PlanInputs& given) : inputs(given) {}
+struct PlanDraft : PlanHeader, PlanArrays<DraftArray> {
+  explicit PlanDraft(const PlanInputs& given) : inputs(given) {}
 
   const PlanInputs& inputs;
   std::vector<std::uint32_t> class_numbers;  // Like `tasks`.
@@ -25,12 +25,12 @@ struct Draft : PlanHeader, PlanArrays<DraftArray> {
 };
 
 // Seats, regions and their controllers.
-void form_regions(Draft& draft);
+void form_regions(PlanDraft& draft);
 // Jobs and tasks: which are open, their classes, and which nobody will take.
-void take_stock(Draft& draft);
+void take_stock(PlanDraft& draft);
 // Lengths, due times and urgency; `by_urgency`.
-void rank_tasks(Draft& draft);
+void rank_tasks(PlanDraft& draft);
 // Homes, queues, slots and the addresses of all words.
-void place_tasks(Draft& draft);
+void place_tasks(PlanDraft& draft);
 
 }  // namespace weft

@@ -33,7 +33,7 @@ std::string shortfall(const Tokens& need, const std::vector<Tokens>& capacities)
 }  // namespace
 
 Image draw_plan(const PlanInputs& inputs) {
-  Draft draft(inputs);
+  PlanDraft draft(inputs);
   draft.epoch = inputs.claim.epoch;
   draft.leader = inputs.claim.leader;
   draft.drawn_at = inputs.now;

@@ -36,7 +36,7 @@ class Dealer {
 
 class Placer {
  public:
-  explicit Placer(Draft& draft) : draft_(draft), extra_(policy_words(draft.inputs.settings.policy)) {}
+  explicit Placer(PlanDraft& draft) : draft_(draft), extra_(policy_words(draft.inputs.settings.policy)) {}
 
   void place() {
     survey_regions();
@@ -195,7 +195,7 @@ class Placer {
 
   static constexpr std::uint32_t homeless = ~0U;
 
-  Draft& draft_;
+  PlanDraft& draft_;
   PolicyWords extra_;
   double least_region_cpus_ = never.count();
   Dealer by_job_;
@@ -207,6 +207,6 @@ class Placer {
 
 }  // namespace
 
-void place_tasks(Draft& draft) { Placer(draft).place(); }
+void place_tasks(PlanDraft& draft) { Placer(draft).place(); }
 
 }  // namespace weft

@@ -14,7 +14,7 @@ constexpr double private_deadline_spans = 10;
 constexpr Seconds after_all_others{1e9};
 
 // `duration` gives an open task's time from its entry and class.
-std::vector<Seconds> lengths_by(Draft& draft, JobId id, Seconds transfer, auto duration) {
+std::vector<Seconds> lengths_by(PlanDraft& draft, JobId id, Seconds transfer, auto duration) {
   const Job& job = draft.inputs.jobs[id];
   std::vector<Seconds> durations(job.task_count(), unstated);
   for (TaskId task; task < job.task_count(); ++task.value) {
@@ -30,7 +30,7 @@ Seconds least_duration(const PlannedTask& task, const TaskClass& kind) {
 }
 
 // Makes a higher priority more urgent than every lower one of the job, and moves nothing later.
-void honour_priorities(Draft& draft, const Job& job, std::span<TaskRef> open) {
+void honour_priorities(PlanDraft& draft, const Job& job, std::span<TaskRef> open) {
   const auto [low, high] = std::ranges::minmax(job.all_traits(), {}, &Traits::priority);
   if (low.priority == high.priority) return;
   std::ranges::stable_sort(open, {}, [&](TaskRef ref) {
@@ -42,7 +42,7 @@ void honour_priorities(Draft& draft, const Job& job, std::span<TaskRef> open) {
   }
 }
 
-void rank_job(Draft& draft, JobId id, double total_cpus) {
+void rank_job(PlanDraft& draft, JobId id, double total_cpus) {
   const PlanInputs& inputs = draft.inputs;
   const Job& job = inputs.jobs[id];
   PlannedJob& planned = draft.jobs[id];
@@ -77,7 +77,7 @@ void rank_job(Draft& draft, JobId id, double total_cpus) {
 
 }  // namespace
 
-void rank_tasks(Draft& draft) {
+void rank_tasks(PlanDraft& draft) {
   double total_cpus = 0;
   for (const AgentId agent : draft.seated) total_cpus += draft.inputs.cluster.agents[agent].capacity.cpus();
   for (JobId id; id < draft.jobs.size(); ++id.value) {

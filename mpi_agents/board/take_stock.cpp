@@ -7,7 +7,7 @@
 namespace weft {
 namespace {
 
-void copy_progress(Draft& draft, JobId id) {
+void copy_progress(PlanDraft& draft, JobId id) {
   const Job& job = draft.inputs.jobs[id];
   const auto& progress = draft.inputs.progress[id].tasks;
   const auto& estimates = draft.inputs.forecast.tasks[id];
@@ -37,7 +37,7 @@ void copy_progress(Draft& draft, JobId id) {
 }
 
 // A running task proves that its parents succeeded, even if their records died with their host.
-void imply_successes(Draft& draft, JobId id) {
+void imply_successes(PlanDraft& draft, JobId id) {
   const Job& job = draft.inputs.jobs[id];
   std::vector<TaskId> proofs;
   for (TaskId task; task < job.task_count(); ++task.value) {
@@ -57,7 +57,7 @@ void imply_successes(Draft& draft, JobId id) {
 }
 
 // Returns the first open task that nobody would take.
-std::optional<TaskRef> classify_tasks(Draft& draft, Classifier& classifier, JobId id) {
+std::optional<TaskRef> classify_tasks(PlanDraft& draft, Classifier& classifier, JobId id) {
   const Job& job = draft.inputs.jobs[id];
   std::optional<TaskRef> refused;
   std::pair<std::uint32_t, std::uint32_t> last_key{~0U, 0};
@@ -79,7 +79,7 @@ std::optional<TaskRef> classify_tasks(Draft& draft, Classifier& classifier, JobI
 }
 
 // Counts each task's open parents, and resolves the tasks that can no longer run and wait for nothing.
-void pass_standing_down(Draft& draft, JobId id) {
+void pass_standing_down(PlanDraft& draft, JobId id) {
   const Job& job = draft.inputs.jobs[id];
   for (const TaskId task : job.topological_order()) {
     PlannedTask& entry = draft.task({id, task});
@@ -94,7 +94,7 @@ void pass_standing_down(Draft& draft, JobId id) {
   }
 }
 
-void find_sinks(Draft& draft, JobId id) {
+void find_sinks(PlanDraft& draft, JobId id) {
   const Job& job = draft.inputs.jobs[id];
   PlannedJob& planned = draft.jobs[id];
   for (TaskId task; task < job.task_count(); ++task.value) {
@@ -107,7 +107,7 @@ void find_sinks(Draft& draft, JobId id) {
   }
 }
 
-void take_stock_of(Draft& draft, Classifier& classifier, JobId id) {
+void take_stock_of(PlanDraft& draft, Classifier& classifier, JobId id) {
   const PlanInputs& inputs = draft.inputs;
   const Job& job = inputs.jobs[id];
   PlannedJob& planned = draft.jobs[id];
@@ -134,7 +134,7 @@ void take_stock_of(Draft& draft, Classifier& classifier, JobId id) {
 
 }  // namespace
 
-void take_stock(Draft& draft) {
+void take_stock(PlanDraft& draft) {
   std::size_t task_count = 0;
   for (const Job& job : draft.inputs.jobs) {
     draft.jobs.push_back({.first_task = task_count});

@@ -48,7 +48,7 @@ void put_twin_second(Group& group, const Cluster& cluster) {
 
 }  // namespace
 
-void form_regions(Draft& draft) {
+void form_regions(PlanDraft& draft) {
   const PlanInputs& inputs = draft.inputs;
   const std::uint32_t asked = inputs.settings.region_size;
   draft.seats.assign(inputs.cluster.agents.size(), Seat{.living = true});
