@@ -34,7 +34,7 @@ void LookAhead::roll_out(StartPlan& plan) const {
   double risk = 0;
   double delay = 0;
   double queued = 0;
-  for (PlannedTask& task : plan.tasks) {
+  for (PlannedStart& task : plan.tasks) {
     task.start = plan.left.place(task.need, task.duration);
     if (task.start > task.latest_start) {
       plan.missing_jobs |= bit(task.job);
@@ -56,7 +56,7 @@ void LookAhead::roll_out(StartPlan& plan) const {
 }
 
 bool LookAhead::try_moving(std::uint64_t jobs, bool to_front) {
-  const auto leads = [&](const PlannedTask& task) { return ((jobs & bit(task.job)) != 0) == to_front; };
+  const auto leads = [&](const PlannedStart& task) { return ((jobs & bit(task.job)) != 0) == to_front; };
   const auto movable = std::span(best_.tasks).subspan(fixed_);
   if (trials_left_ == 0 || std::ranges::is_partitioned(movable, leads)) return false;
   --trials_left_;
@@ -70,7 +70,7 @@ bool LookAhead::try_moving(std::uint64_t jobs, bool to_front) {
 }
 
 const StartPlan& LookAhead::plan(const Tokens& capacity, const TokenProfile& profile,
-                                 std::span<const PlannedTask> tasks, std::size_t fixed, double miss_rate) {
+                                 std::span<const PlannedStart> tasks, std::size_t fixed, double miss_rate) {
   // A start planned for the last moment is easily upset by arrivals, the more so while misses are common.
   risk_without_slack_ = 0.1 + 0.3 * miss_rate;
   capacity_ = capacity;
@@ -79,7 +79,7 @@ const StartPlan& LookAhead::plan(const Tokens& capacity, const TokenProfile& pro
   trials_left_ = std::max<std::size_t>(search_budget / (tasks.size() * (profile.size() + tasks.size())), 1);
   Seconds total{0};
   std::uint64_t firm_jobs = 0;
-  for (const PlannedTask& task : tasks) {
+  for (const PlannedStart& task : tasks) {
     total += task.duration;
     if (is_finite(task.latest_start)) firm_jobs |= bit(task.job);
   }
@@ -87,7 +87,7 @@ const StartPlan& LookAhead::plan(const Tokens& capacity, const TokenProfile& pro
 
   best_.tasks.assign(tasks.begin(), tasks.end());
   roll_out(best_);
-  const auto at_risk = [](const PlannedTask& task) { return task.start > safe_slack * task.latest_start; };
+  const auto at_risk = [](const PlannedStart& task) { return task.start > safe_slack * task.latest_start; };
   for (bool improved = std::ranges::any_of(best_.tasks, at_risk); improved;) {
     improved = false;
     for (std::uint64_t left = firm_jobs; left != 0; left &= left - 1) {

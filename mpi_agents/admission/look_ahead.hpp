@@ -7,7 +7,7 @@
 namespace weft {
 
 // Times count from now.
-struct PlannedTask {
+struct PlannedStart {
   std::uint32_t position = 0;  // Among the applicants.
   std::uint32_t job = 0;       // Numbered from 0 within the plan.
   Tokens need;
@@ -17,7 +17,7 @@ struct PlannedTask {
 };
 
 struct StartPlan {
-  std::vector<PlannedTask> tasks;  // Each takes the earliest room that those before it leave.
+  std::vector<PlannedStart> tasks;  // Each takes the earliest room that those before it leave.
   TokenProfile left;
   std::uint64_t missing_jobs = 0;  // A bit for each.
   double objective = 0;
@@ -31,7 +31,7 @@ class LookAhead {
 
   // The first `fixed` tasks stay first, and the tasks of a job keep their order. The work is bounded.
   const StartPlan& plan(const Tokens& capacity, const TokenProfile& profile,
-                        std::span<const PlannedTask> tasks, std::size_t fixed, double miss_rate);
+                        std::span<const PlannedStart> tasks, std::size_t fixed, double miss_rate);
   // The length of a step of the last plan: a fraction of its tasks' mean duration.
   Seconds step() const { return step_; }
 

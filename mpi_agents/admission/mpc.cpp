@@ -117,20 +117,20 @@ std::size_t MpcAdmission::choose_tasks(const NodeState& node, std::span<const Ap
   const Seconds waited = node.now - applicants[0].ready;
   const std::size_t fixed = waited > patience * total / tasks_.size() ? 1 : 0;
   std::stable_partition(tasks_.begin() + fixed, tasks_.end(),
-                        [&](const PlannedTask& task) { return (late_jobs >> task.job & 1) == 0; });
+                        [&](const PlannedStart& task) { return (late_jobs >> task.job & 1) == 0; });
   return fixed;
 }
 
 void MpcAdmission::apply(const StartPlan& plan, const NodeState& node, std::span<const Applicant> applicants,
                          Starter& starter) {
   decision_.objective = plan.objective;
-  for (const PlannedTask& task : plan.tasks) {
+  for (const PlannedStart& task : plan.tasks) {
     if (task.start > Seconds{0}) continue;
     if (!starter.start(task.position)) return;
   }
   // Tasks beyond the plan fill the gaps that it leaves.
   profile_ = plan.left;
-  bool held_back = std::ranges::any_of(plan.tasks, [&](const PlannedTask& task) {
+  bool held_back = std::ranges::any_of(plan.tasks, [&](const PlannedStart& task) {
     return task.start > Seconds{0} && starter.fits(task.position);
   });
   for (std::size_t position = 0; position < applicants.size(); ++position) {

@@ -49,7 +49,7 @@ class MpcAdmission final : public Admission {
   Seconds guessed_duration_{0};
   std::vector<Release> releases_;
   TokenProfile profile_;
-  std::vector<PlannedTask> tasks_;
+  std::vector<PlannedStart> tasks_;
   std::vector<std::uint32_t> jobs_;
   std::vector<bool> in_plan_;
 };
