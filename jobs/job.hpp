@@ -20,7 +20,14 @@ namespace weft {
 struct Text {
   std::uint32_t offset = 0;
   bool empty() const { return offset == 0; }
+  std::string_view in(std::span<const char> pool) const {
+    std::uint32_t size = 0;
+    std::memcpy(&size, &pool[offset], sizeof size);
+    return {pool.data() + offset + sizeof size, size};
+  }
 };
+
+std::vector<std::string_view> split_words(std::string_view packed);
 
 enum class CommandKind : std::uint32_t {
   none,      // Can only be simulated or emulated.
@@ -131,11 +138,7 @@ class Job {
   std::size_t level_count() const { return level_starts_.size() - 1; }
   std::span<const TaskId> level(std::size_t depth) const { return slice(order_, level_starts_, depth); }
 
-  std::string_view text(Text stored) const {
-    std::uint32_t size = 0;
-    std::memcpy(&size, &pool_[stored.offset], sizeof size);
-    return {pool_.data() + stored.offset + sizeof size, size};
-  }
+  std::string_view text(Text stored) const { return stored.in(pool_); }
   std::vector<std::string_view> words(Text stored) const;
 
  private:

@@ -21,12 +21,15 @@ class JobBuilder {
   Text intern(std::string_view text);
   Text store_words(std::span<const std::string> words);
   Text intern_words(std::span<const std::string> words);
+  // Valid until the next text is stored.
+  std::string_view text(Text stored) const;
 
   // The number for Step::traits. Equal traits get the same one.
   std::uint32_t add_traits(const Traits& traits);
   std::uint32_t add_step(const Step& step);
   TaskId add_task(const TaskRow& row);
-  // The same edge twice is one edge.
+  std::uint32_t task_count() const;
+  // The same edge twice is one edge, on the stricter terms. Its tasks may be added later.
   void add_edge(TaskId parent, TaskId child, const EdgeTerms& terms = {});
 
   // Throws InputError, naming the tasks, if the graph has a cycle.

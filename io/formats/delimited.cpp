@@ -1,0 +1,256 @@
+#include "io/formats/delimited.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <unordered_set>
+#include <utility>
+
+#include "io/formats/quantities.hpp"
+#include "io/formats/text_file.hpp"
+#include "jobs/input_error.hpp"
+
+namespace weft {
+namespace {
+
+// Spreadsheets leave no-break spaces round cells that were pasted from a page.
+std::string_view without_padding(std::string_view cell) {
+  constexpr std::string_view no_break = "\xC2\xA0";
+  for (cell = trimmed(cell); cell.starts_with(no_break);) cell = trimmed(cell.substr(2));
+  while (cell.ends_with(no_break)) cell = trimmed(cell.substr(0, cell.size() - 2));
+  return cell;
+}
+
+struct Row {
+  std::size_t line = 0;
+  std::vector<std::string> cells;
+  bool open_quote = false;
+
+  std::size_t filled() const {
+    return std::count_if(cells.begin(), cells.end(), [](const auto& cell) { return !cell.empty(); });
+  }
+  bool is_comment() const { return cells.front().starts_with('#'); }
+};
+
+class RowReader {
+ public:
+  RowReader(std::string_view text, char separator, bool has_quotes)
+      : text_(text), separator_(separator), has_quotes_(has_quotes) {}
+
+  // Skips rows that hold nothing.
+  bool next(Row& row) {
+    while (at_ < text_.size()) {
+      row.line = line_;
+      row.open_quote = false;
+      std::size_t count = 0;
+      do {
+        if (count == row.cells.size()) row.cells.emplace_back();
+        read_cell(row, row.cells[count++]);
+      } while (at_ < text_.size() && text_[at_] == separator_ && ++at_ != 0);
+      row.cells.resize(count);
+      take_line_end();
+      if (row.open_quote || row.filled() > 0) return true;
+    }
+    return false;
+  }
+
+ private:
+  bool ends_cell(std::size_t at) const {
+    return at >= text_.size() || text_[at] == separator_ || text_[at] == '\n' || text_[at] == '\r';
+  }
+
+  std::size_t after_spaces(std::size_t at) const {
+    while (!ends_cell(at) && is_blank(text_[at])) ++at;
+    return at;
+  }
+
+  void take_line_end() {
+    at_ += text_.substr(at_).starts_with("\r\n") ? 2 : at_ < text_.size() ? 1 : 0;
+    ++line_;
+  }
+
+  void read_cell(Row& row, std::string& cell) {
+    at_ = after_spaces(at_);
+    const std::size_t start = at_, start_line = line_;
+    if (has_quotes_ && at_ < text_.size() && text_[at_] == '"') {
+      if (!read_quoted(cell)) row.open_quote = true;
+      at_ = after_spaces(at_);
+      if (ends_cell(at_)) return;
+      // Text goes on after the quote, as in `"big" one`: the quotes were part of it, if on one line.
+      if (line_ != start_line) row.open_quote = true;
+    }
+    while (!ends_cell(at_)) ++at_;
+    cell = without_padding(text_.substr(start, at_ - start));
+  }
+
+  bool read_quoted(std::string& cell) {
+    cell.clear();
+    for (++at_; at_ < text_.size();) {
+      if (text_[at_] == '\n' || text_[at_] == '\r') {
+        take_line_end();
+        cell += '\n';
+        continue;
+      }
+      if (text_[at_] == '"' && (++at_ == text_.size() || text_[at_] != '"')) return true;
+      cell += text_[at_++];
+    }
+    return false;
+  }
+
+  std::string_view text_;
+  char separator_;
+  bool has_quotes_;
+  std::size_t at_ = 0;
+  std::size_t line_ = 1;
+};
+
+bool same_heading(std::string_view cell, std::string_view heading) {
+  return lower_case(without_padding(cell)) == lower_case(heading);
+}
+
+// How the start of the text looks under one separator.
+struct Layout {
+  char separator = ',';
+  std::size_t title_rows = 0;
+  std::tuple<bool, bool, std::ptrdiff_t, double, std::size_t> merit;
+};
+
+std::size_t commonest_width(const std::vector<Row>& rows) {
+  std::map<std::size_t, std::size_t, std::greater<>> counts;
+  for (const Row& row : rows) ++counts[row.cells.size()];
+  return std::max_element(counts.begin(), counts.end(), [](auto a, auto b) { return a.second < b.second; })
+      ->first;
+}
+
+Layout try_separator(std::string_view text, char separator, const TableHints& hints) {
+  constexpr std::size_t sample_rows = 100, sample_bytes = 1 << 20;
+  RowReader reader(text.substr(0, sample_bytes), separator, hints.has_quotes);
+  std::vector<Row> rows;
+  for (Row row; rows.size() < sample_rows && reader.next(row);) rows.push_back(row);
+  if (rows.empty()) return {separator};
+
+  const std::size_t width = commonest_width(rows);
+  std::size_t most_filled = 0;
+  for (const Row& row : rows) {
+    if (row.cells.size() == width) most_filled = std::max(most_filled, row.filled());
+  }
+  const auto is_wide = [&](const Row& row) {
+    return row.filled() * 2 > most_filled && (row.cells.size() == width || !row.is_comment());
+  };
+  const auto has_heading = [&](const Row& row) {
+    return !hints.heading.empty() && std::any_of(row.cells.begin(), row.cells.end(), [&](const auto& cell) {
+      return same_heading(cell, hints.heading);
+    });
+  };
+  auto top = std::find_if(rows.begin(), rows.end(), [&](auto& row) { return has_heading(row) && is_wide(row); });
+  if (top == rows.end()) top = std::find_if(rows.begin(), rows.end(), has_heading);
+  if (top == rows.end()) top = std::find_if(rows.begin(), rows.end(), is_wide);
+  if (top == rows.end() || !hints.has_headings) top = rows.begin();
+
+  const auto alike = std::count_if(top, rows.end(), [&](const Row& row) {
+    return row.cells.size() == top->cells.size() && !row.open_quote;
+  });
+  const double share = static_cast<double>(alike) / static_cast<double>(rows.end() - top);
+  return {separator,
+          static_cast<std::size_t>(top - rows.begin()),
+          {has_heading(*top), top->cells.size() > 1 && share >= 0.5, rows.begin() - top, share, top->cells.size()}};
+}
+
+Layout find_layout(std::string_view text, const TableHints& hints) {
+  if (hints.separator != '\0') return try_separator(text, hints.separator, hints);
+  Layout best = try_separator(text, ',', hints);
+  for (const char separator : {'\t', ';', '|'}) {
+    const Layout other = try_separator(text, separator, hints);
+    if (other.merit > best.merit) best = other;
+  }
+  return best;
+}
+
+}  // namespace
+
+DelimitedTable::DelimitedTable(const std::string& path, const TableHints& hints)
+    : DelimitedTable(path, read_text(path), hints) {}
+
+DelimitedTable::DelimitedTable(std::string path, std::string_view text, const TableHints& hints)
+    : path_(std::move(path)) {
+  const Layout layout = find_layout(text, hints);
+  separator_ = layout.separator;
+  RowReader reader(text, separator_, hints.has_quotes);
+  Row row;
+  for (std::size_t skipped = 0; skipped < layout.title_rows; ++skipped) reader.next(row);
+  cells_.reserve(text.size());
+  std::size_t least_width = 0;
+  while (reader.next(row)) {
+    if (row.open_quote) throw InputError(path_, row.line, "a quote opens in this row and is not closed");
+    if (headings_.empty()) {
+      heading_line_ = row.line;
+      for (const auto& cell : row.cells) headings_.emplace_back(hints.has_headings ? without_padding(cell) : "");
+      least_width = headings_.size();
+      while (hints.has_headings && least_width > 0 && headings_[least_width - 1].empty()) --least_width;
+      if (hints.has_headings) continue;
+    }
+    while (row.cells.size() > headings_.size() && row.cells.back().empty()) row.cells.pop_back();
+    if (row.cells.size() < least_width || row.cells.size() > headings_.size()) {
+      if (row.is_comment()) continue;
+      throw InputError(path_, row.line,
+                       fmt::format("this row has {} columns, but line {} has {}", row.cells.size(),
+                                   heading_line_, headings_.size()));
+    }
+    row.cells.resize(headings_.size());
+    if (row.cells == headings_) continue;  // Two tables were put end to end.
+    for (const auto& cell : row.cells) starts_.push_back(cells_.append(cell).size());
+    lines_.push_back(row.line);
+  }
+  if (headings_.empty()) throw InputError(path_, 0, "the table is empty");
+  if (hints.has_headings) tidy_columns();
+}
+
+// Drops columns with neither heading nor values, and refuses a heading that stands twice.
+void DelimitedTable::tidy_columns() {
+  std::vector<std::size_t> kept;
+  std::unordered_set<std::string_view> seen;
+  for (std::size_t column = 0; column < headings_.size(); ++column) {
+    bool used = !headings_[column].empty();
+    if (used && !seen.insert(headings_[column]).second)
+      throw InputError(path_, heading_line_, "two columns are headed " + in_quotes(headings_[column]));
+    for (std::size_t row = 0; !used && row < row_count(); ++row) used = !cell(row, column).empty();
+    if (used) kept.push_back(column);
+  }
+  if (kept.size() == headings_.size()) return;
+  std::vector<std::uint32_t> starts{0};
+  for (std::size_t row = 0; row < row_count(); ++row) {
+    for (const std::size_t column : kept) starts.push_back(starts_[row * headings_.size() + column + 1]);
+  }
+  std::vector<std::string> headings;
+  headings.reserve(kept.size());
+  for (const std::size_t column : kept) headings.push_back(headings_[column]);
+  starts_ = std::move(starts);
+  headings_ = std::move(headings);
+}
+
+std::optional<std::size_t> DelimitedTable::find_column(std::string_view heading) const {
+  auto found = std::find(headings_.begin(), headings_.end(), heading);
+  if (found == headings_.end())
+    found = std::find_if(headings_.begin(), found, [&](const auto& own) { return same_heading(own, heading); });
+  return found == headings_.end() ? std::nullopt : std::optional<std::size_t>(found - headings_.begin());
+}
+
+std::size_t DelimitedTable::column(std::string_view heading) const {
+  if (const auto found = find_column(heading)) return *found;
+  std::string all;
+  for (std::size_t at = 0; at < std::min<std::size_t>(headings_.size(), 40); ++at)
+    all += (at > 0 ? ", " : "") + in_quotes(headings_[at]);
+  throw InputError(path_, heading_line_, fmt::format("no column is headed {}; there are {}", in_quotes(heading), all));
+}
+
+std::optional<double> DelimitedTable::number(std::size_t row, std::size_t column) const {
+  const std::string_view text = trimmed(cell(row, column));
+  if (separator_ != ';') return to_number(text);
+  std::string pointed(text);
+  std::replace(pointed.begin(), pointed.end(), ',', '.');
+  return to_number(pointed);
+}
+
+}  // namespace weft

@@ -1,0 +1,14 @@
+// Finds what a misspelt key, option or name was probably meant to be.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace weft {
+
+// "; did you mean 'x'?" for the nearest of `known`, or `otherwise` if none is near.
+std::string suggestion(std::string_view written, std::span<const std::string_view> known,
+                       std::string_view otherwise = "");
+
+}  // namespace weft

@@ -1,0 +1,145 @@
+#include "io/formats/text_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <system_error>
+#include <utility>
+
+#include "io/files.hpp"
+#include "jobs/input_error.hpp"
+#include "jobs/limits.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::size_t block_bytes = 1 << 16;
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+void check_size(const std::string& path, std::size_t bytes) {
+  if (bytes > limits::file_bytes)
+    throw InputError(path, 0, fmt::format("the file is over the limit of {} GiB", limits::file_bytes >> 30));
+}
+
+std::size_t size_of(const Descriptor& file) {
+  struct stat status {};
+  return ::fstat(file.get(), &status) == 0 ? status.st_size : 0;
+}
+
+Descriptor open_text(const std::string& path) {
+  Descriptor file(path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file.get() < 0) throw InputError(path, 0, std::strerror(errno));
+  check_size(path, size_of(file));
+  return file;
+}
+
+// Appends a block to `text`, whose first line is `line`. `total` counts the file's bytes so far.
+bool read_block(const Descriptor& file, const std::string& path, std::size_t line, std::string& text,
+                std::size_t& total) {
+  const std::size_t had = text.size();
+  try {
+    if (!read_more(file.get(), text, block_bytes, path)) return false;
+  } catch (const std::system_error& error) {
+    throw InputError(path, 0, error.code().message());
+  }
+  if (const std::size_t zero = text.find('\0', had); zero != std::string::npos) {
+    throw InputError(path, line + std::count(text.data(), text.data() + zero, '\n'),
+                     "holds a NUL byte, so it is binary or UTF-16; save it as UTF-8 text");
+  }
+  const bool at_start = total == 0;
+  total += text.size() - had;
+  check_size(path, total);
+  if (at_start && text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  return true;
+}
+
+}  // namespace
+
+std::string read_text(const std::string& path) {
+  const Descriptor file = open_text(path);
+  std::string text;
+  text.reserve(size_of(file) + block_bytes);
+  for (std::size_t total = 0; read_block(file, path, 1, text, total);) {
+  }
+  return text;
+}
+
+LineReader::LineReader(std::string path) : path_(std::move(path)), file_(open_text(path_)) {}
+
+bool LineReader::refill() {
+  block_.erase(0, std::exchange(at_, 0));
+  const std::size_t had = block_.size();
+  if (had > limits::line_bytes)
+    throw InputError(path_, line_ + 1, fmt::format("the line is over the limit of {} MiB", limits::line_bytes >> 20));
+  if (!read_block(file_, path_, line_ + 1, block_, bytes_read_)) return false;
+  has_returns_ = has_returns_ || block_.find('\r', had) != std::string::npos;
+  return true;
+}
+
+std::optional<std::string_view> LineReader::next() {
+  std::size_t length = 0;
+  // A return at the block's end may be half of a CRLF, so a line is whole only with a byte to spare.
+  do {
+    const std::string_view rest = std::string_view(block_).substr(at_);
+    if (has_returns_) {
+      while (length < rest.size() && rest[length] != '\n' && rest[length] != '\r') ++length;
+    } else {
+      length = std::min(rest.find('\n', length), rest.size());
+    }
+  } while (at_ + length + 1 >= block_.size() && refill());
+  const std::string_view rest = std::string_view(block_).substr(at_);
+  if (rest.empty()) return std::nullopt;
+  at_ += std::min(rest.size(), length + (rest.substr(length).starts_with("\r\n") ? 2 : 1));
+  ++line_;
+  return rest.substr(0, length);
+}
+
+std::optional<std::string_view> LineReader::next_record(char comment) {
+  while (const auto line = next()) {
+    const std::string_view record = trimmed(*line);
+    if (!record.empty() && record.front() != comment) return record;
+  }
+  return std::nullopt;
+}
+
+void LineReader::fail(std::string_view cause) const { throw InputError(path_, line_, cause); }
+
+std::string_view trimmed(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
+  }
+  return lower;
+}
+
+std::string_view take_word(std::string_view& rest) {
+  const auto start = std::find_if_not(rest.begin(), rest.end(), [](char letter) { return is_blank(letter); });
+  const auto end = std::find_if(start, rest.end(), [](char letter) { return is_blank(letter); });
+  rest = {end, rest.end()};
+  return {start, end};
+}
+
+std::string in_quotes(std::string_view text) {
+  std::size_t shown = std::min<std::size_t>(text.size(), 100);
+  while (shown > 0 && shown < text.size() && (text[shown] & 0xC0) == 0x80) --shown;
+  std::string result = "'";
+  for (const char letter : text.substr(0, shown)) {
+    const auto code = static_cast<unsigned char>(letter);
+    result += code < ' ' || code == 0x7F ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
+  }
+  return result + (shown < text.size() ? "...'" : "'");
+}
+
+}  // namespace weft

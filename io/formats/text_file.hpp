@@ -1,0 +1,51 @@
+// Text that users wrote, from a file or from standard input (`-`), whole or a line at a time.
+// Every fault is an InputError. A byte-order mark is dropped, and what is not text is refused.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "jobs/descriptor.hpp"
+
+namespace weft {
+
+std::string read_text(const std::string& path);
+
+// Holds one block of the file at a time. Lines end with LF, CRLF or CR.
+class LineReader {
+ public:
+  explicit LineReader(std::string path);
+
+  // Valid until the next call.
+  std::optional<std::string_view> next();
+  // The next line that is neither blank nor a comment, trimmed.
+  std::optional<std::string_view> next_record(char comment);
+
+  const std::string& path() const { return path_; }
+  std::size_t line() const { return line_; }
+  [[noreturn]] void fail(std::string_view cause) const;
+
+ private:
+  bool refill();
+
+  std::string path_;
+  Descriptor file_;
+  std::string block_;
+  std::size_t at_ = 0;
+  std::size_t line_ = 0;
+  std::size_t bytes_read_ = 0;
+  bool has_returns_ = false;
+};
+
+inline bool is_blank(char letter) { return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n'; }
+std::string_view trimmed(std::string_view text);
+std::string lower_case(std::string_view text);
+// Takes the next run of non-blanks off `rest`. Empty at the end.
+std::string_view take_word(std::string_view& rest);
+// In quotes for a message, and cut short if it is long.
+std::string in_quotes(std::string_view text);
+
+}  // namespace weft

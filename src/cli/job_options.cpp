@@ -1,0 +1,49 @@
+#include "src/cli/job_options.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "jobs/limits.hpp"
+
+namespace weft {
+namespace {
+
+JobDefaults defaults_from(const Options& options, bool needs_command) {
+  JobDefaults defaults{.needs_command = needs_command};
+  const auto deadline = options.parsed("deadline", [](std::string_view text) { return parse_deadline(text); });
+  defaults.deadline = deadline.value_or(Deadline{});
+  defaults.retries = options.integer("retries", 0, limits::retries).value_or(0);
+  defaults.time_limit = options.parsed("time-limit", parse_time_limit).value_or(never);
+  defaults.tokens.millicpus = options.millicpus("task-cpus").value_or(millicpus_per_cpu);
+  defaults.tokens.memory_bytes = options.size("task-memory").value_or(0);
+  defaults.tokens.gpus = options.integer("task-gpus").value_or(0);
+  return defaults;
+}
+
+}  // namespace
+
+void add_job_options(Options& options) {
+  options.value("array", "1-100[:STEP]", "Run the command after -- once for each number, which {} stands for")
+      .value("each-line", "FILE", "Run the command after -- once for each line, which {} stands for")
+      .value("deadline", "T", "For jobs that give none: 2h, 2027-01-05T06:00 or 'at 06:00'")
+      .value("retries", "N", "Further attempts, for tasks that give none")
+      .value("time-limit", "T", "For tasks that give none")
+      .value("task-cpus", "N", "For tasks that give none (default 1)")
+      .value("task-memory", "SIZE", "For tasks that give none")
+      .value("task-gpus", "N", "For tasks that give none");
+}
+
+std::vector<Job> jobs_from_options(const Options& options, bool needs_command, std::size_t skipped) {
+  const JobDefaults defaults = defaults_from(options, needs_command);
+  const auto files = std::span(options.positionals()).subspan(std::min(skipped, options.positionals().size()));
+  const CommandJob command{options.command(), options.text("array"), options.text("each-line")};
+  if (!command.argv.empty()) {
+    if (!files.empty()) throw InputError("give job files or a command after --, not both");
+    return {job_from_command(command, defaults)};
+  }
+  if (command.array || command.each_line) throw InputError("--array and --each-line need a command after --");
+  if (files.empty()) throw InputError("give a job file, or a command after --");
+  return read_jobs(files, defaults);
+}
+
+}  // namespace weft

@@ -1,0 +1,17 @@
+// The part of a command line that says which jobs to take, for every command that takes jobs.
+#pragma once
+
+#include <vector>
+
+#include "io/formats/job_files.hpp"
+#include "src/cli/options.hpp"
+
+namespace weft {
+
+// --array, --each-line, --deadline, --retries, --time-limit and --task-cpus, -memory and -gpus.
+void add_job_options(Options& options);
+
+// From the files among the positional words, less the first `skipped`, or from the command after `--`.
+std::vector<Job> jobs_from_options(const Options& options, bool needs_command, std::size_t skipped = 0);
+
+}  // namespace weft

@@ -1,0 +1,106 @@
+#include "src/cli/options.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+#include <sstream>
+
+#include "io/formats/quantities.hpp"
+#include "io/formats/spelling.hpp"
+#include "io/formats/text_file.hpp"
+
+namespace weft {
+
+namespace po = boost::program_options;
+
+Options& Options::flag(std::string name, std::string help) { return value(std::move(name), "", std::move(help)); }
+
+Options& Options::value(std::string name, std::string placeholder, std::string help) {
+  declared_.push_back({std::move(name), std::move(placeholder), std::move(help)});
+  return *this;
+}
+
+Options& Options::repeated(std::string name, std::string placeholder, std::string help) {
+  value(std::move(name), std::move(placeholder), std::move(help)).declared_.back().repeats = true;
+  return *this;
+}
+
+bool Options::parse(const Arguments& words) {
+  constexpr unsigned help_width = 100;
+  po::options_description known("Options", help_width, help_width / 2);
+  for (const auto& [name, placeholder, help, repeats] : declared_) {
+    if (placeholder.empty()) {
+      known.add_options()(name.c_str(), help.c_str());
+    } else {
+      known.add_options()(name.c_str(), po::value<std::string>()->value_name(placeholder), help.c_str());
+    }
+  }
+  known.add_options()("help,h", "Print this help");
+
+  const auto dashes = std::find(words.begin(), words.end(), "--");
+  if (dashes != words.end()) command_.assign(dashes + 1, words.end());
+  try {
+    const int style = po::command_line_style::unix_style & ~po::command_line_style::allow_guessing;
+    const auto parsed = po::command_line_parser(Arguments(words.begin(), dashes)).options(known).style(style).run();
+    for (const auto& option : parsed.options) record(option.string_key, option.value);
+  } catch (const po::unknown_option& error) {
+    refuse_unknown(error.get_option_name());
+  } catch (const po::error& error) {
+    throw InputError(error.what());
+  }
+  if (!has("help")) return true;
+  std::ostringstream listing;
+  listing << known;
+  fmt::print("Usage: {}\n\n{}", usage_, listing.str());
+  return false;
+}
+
+void Options::record(const std::string& name, const Arguments& values) {
+  Arguments& all = name.empty() ? positionals_ : given_[name];
+  all.insert(all.end(), values.begin(), values.end());
+  for (const auto& option : declared_) {
+    if (option.name == name && !option.repeats && all.size() > 1)
+      throw InputError(fmt::format("--{} is given twice", name));
+    if (!name.empty() && !values.empty() && values.front() == "--" + option.name)
+      throw InputError(fmt::format("--{} needs a value", name));
+  }
+}
+
+void Options::refuse_unknown(const std::string& word) const {
+  Arguments names;
+  for (const auto& option : declared_) names.push_back("--" + option.name);
+  const std::vector<std::string_view> views(names.begin(), names.end());
+  throw InputError(fmt::format("unknown option {}{}", in_quotes(word),
+                               suggestion(word.substr(0, word.find('=')), views, "; --help lists them")));
+}
+
+std::optional<std::string> Options::text(const std::string& name) const {
+  const Arguments all = texts(name);
+  return all.empty() ? std::nullopt : std::optional(all.back());
+}
+
+Arguments Options::texts(const std::string& name) const { return has(name) ? given_.at(name) : Arguments(); }
+
+std::string Options::choice(const std::string& name, const Arguments& choices) const {
+  std::string chosen = text(name).value_or(choices.front());
+  if (std::find(choices.begin(), choices.end(), chosen) != choices.end()) return chosen;
+  std::string all;
+  for (const auto& one : choices) all += (all.empty() ? "" : ", ") + one;
+  throw InputError(fmt::format("--{}: {} is not one of {}", name, in_quotes(chosen), all));
+}
+
+std::optional<std::int64_t> Options::integer(const std::string& name, std::int64_t least, std::int64_t most) const {
+  return parsed(name, [&](std::string_view written) { return parse_integer(written, least, most); });
+}
+
+std::optional<double> Options::amount(const std::string& name) const { return parsed(name, parse_amount); }
+std::optional<std::int64_t> Options::millicpus(const std::string& name) const { return parsed(name, parse_millicpus); }
+std::optional<std::int64_t> Options::size(const std::string& name) const { return parsed(name, parse_size); }
+
+std::optional<Seconds> Options::duration(const std::string& name) const {
+  return parsed(name, [](std::string_view written) { return parse_duration(written); });
+}
+
+}  // namespace weft
