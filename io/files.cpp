@@ -46,9 +46,9 @@ std::string read_file(const std::string& path) {
   return text;
 }
 
-Image map_file(const std::string& path) {
+Image map_input(const std::string& path) {
   const Descriptor file = open_to_read(path);
-  struct stat status {};
+  struct stat status{};
   if (::fstat(file.get(), &status) != 0) fail("read", path);
   const auto size = static_cast<std::size_t>(status.st_size);
   if (size == 0) return {};

@@ -12,7 +12,7 @@ namespace weft {
 
 // These throw std::system_error, naming the file.
 std::string read_file(const std::string& path);
-Image map_file(const std::string& path);
+Image map_input(const std::string& path);
 
 enum class Durability { cached, synced };
 
