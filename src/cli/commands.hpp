@@ -16,4 +16,6 @@ struct Subcommand {
 
 const std::vector<Subcommand>& subcommands();
 
+int predict_command(const Arguments& words);
+
 }  // namespace weft

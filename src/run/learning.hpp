@@ -23,7 +23,8 @@ struct HistoryChoice {
 
 class Learning {
  public:
-  // Throws InputError if a path was given that cannot be read as a history. A damaged folder is no error.
+  // If a table or run folder was given that cannot be read, a real run warns and goes on; otherwise this
+  // throws InputError.
   explicit Learning(HistoryChoice choice);
   ~Learning();
 

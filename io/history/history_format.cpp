@@ -1,0 +1,87 @@
+#include "io/history/history_format.hpp"
+
+#include <xxhash.h>
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+namespace weft {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+constexpr std::string_view mark = "\xB7Wh\n";
+constexpr std::size_t header_bytes = 20;
+constexpr std::size_t unchecked_bytes = 8;
+constexpr std::size_t observation_bytes = 36;
+constexpr std::size_t attribute_bytes = 12;
+
+template <class... Fields>
+void put(std::string& bytes, Fields... fields) {
+  (bytes.append(reinterpret_cast<const char*>(&fields), sizeof fields), ...);
+}
+
+// The caller has checked that there are enough bytes.
+template <class... Fields>
+void take(std::string_view& bytes, Fields&... fields) {
+  ((std::memcpy(&fields, bytes.data(), sizeof fields), bytes.remove_prefix(sizeof fields)), ...);
+}
+
+std::uint32_t checksum(std::string_view bytes) {
+  return static_cast<std::uint32_t>(XXH3_64bits(bytes.data(), bytes.size()));
+}
+
+}  // namespace
+
+std::size_t stored_bytes(const Observation& observation) {
+  return observation_bytes + observation.metadata.size() * attribute_bytes;
+}
+
+void append_block(std::string& file, std::uint32_t kind, std::span<const Observation> observations) {
+  std::size_t payload_bytes = 0;
+  for (const Observation& seen : observations) payload_bytes += stored_bytes(seen);
+  std::string checked;
+  put(checked, static_cast<std::uint32_t>(payload_bytes / 4), history_version, kind);
+  for (const Observation& seen : observations) {
+    put(checked, seen.run, seen.host, seen.seconds, seen.stated_seconds, seen.cpu_load, seen.memory_bytes,
+        seen.io_bytes, static_cast<std::uint32_t>(seen.metadata.size()));
+    for (const auto& [key, value] : seen.metadata) put(checked, key, value.label, value.number);
+  }
+  put(file.append(mark), checksum(checked));
+  file += checked;
+}
+
+std::vector<HistoryBlock> sound_blocks(std::string_view file) {
+  std::vector<HistoryBlock> blocks;
+  for (std::size_t at = file.find(mark); at < file.size() && file.size() - at >= header_bytes;) {
+    std::string_view rest = file.substr(at + mark.size());
+    HistoryBlock block;
+    std::uint32_t sum = 0;
+    std::uint32_t words = 0;
+    take(rest, sum, words, block.version, block.kind);
+    const std::size_t bytes = header_bytes + std::size_t{words} * 4;
+    const bool sound =
+        bytes <= file.size() - at && sum == checksum(file.substr(at, bytes).substr(unchecked_bytes));
+    block.payload = rest.substr(0, bytes - header_bytes);
+    if (sound) blocks.push_back(block);
+    at = file.find(mark, at + (sound ? bytes : 1));
+  }
+  return blocks;
+}
+
+void decode_block(const HistoryBlock& block, std::vector<Observation>& observations) {
+  for (std::string_view rest = block.payload; rest.size() >= observation_bytes;) {
+    Observation seen;
+    std::uint32_t count = 0;
+    take(rest, seen.run, seen.host, seen.seconds, seen.stated_seconds, seen.cpu_load, seen.memory_bytes,
+         seen.io_bytes, count);
+    if (count > rest.size() / attribute_bytes) return;
+    seen.metadata.resize(count);
+    for (auto& [key, value] : seen.metadata) take(rest, key, value.label, value.number);
+    if (std::isfinite(seen.seconds + seen.memory_bytes)) observations.push_back(std::move(seen));
+  }
+}
+
+}  // namespace weft

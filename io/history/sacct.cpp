@@ -1,0 +1,141 @@
+#include "io/history/sacct.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "io/formats/quantities.hpp"
+#include "io/formats/text_file.hpp"
+#include "io/history/table_examples.hpp"
+#include "jobs/input_error.hpp"
+
+namespace weft {
+namespace {
+
+// The fields that Open XDMoD asks sacct for, with --noheader.
+constexpr std::string_view xdmod_headings =
+    "JobID|JobIDRaw|Cluster|Partition|QOS|Account|Group|GID|User|UID|Submit|Eligible|Start|End|Elapsed|"
+    "ExitCode|State|NNodes|NCPUS|ReqCPUS|ReqMem|ReqTRES|AllocTRES|Timelimit|NodeList|JobName\n";
+constexpr std::size_t jobs_per_date = 16;
+
+std::string_view first_line(std::string_view text) {
+  text = trimmed(text);
+  return text.substr(0, text.find('\n'));
+}
+
+bool opens_with_job(std::string_view text) {
+  return !first_line(text).empty() && std::isdigit(static_cast<unsigned char>(first_line(text).front())) != 0;
+}
+
+class Accounting {
+ public:
+  explicit Accounting(const DelimitedTable& table)
+      : table_(table),
+        name_(table.column("JobName")),
+        elapsed_(table.find_column("ElapsedRaw") ? table.column("ElapsedRaw") : table.column("Elapsed")),
+        id_(first_of({"JobID", "JobIDRaw"})),
+        state_(table.find_column("State")),
+        memory_(table.find_column("MaxRSS")),
+        cpus_(first_of({"ReqCPUS", "AllocCPUS", "NCPUS"})) {
+    for (const char* heading : {"User", "Account", "Partition", "QOS", "Timelimit", "NNodes"}) {
+      if (const auto column = table.find_column(heading))
+        attributes_.emplace_back(name_key(heading), *column);
+    }
+  }
+
+  std::unique_ptr<ImportedPast> import() const {
+    auto past = std::make_unique<ImportedPast>();
+    past->by_name = true;
+    for (std::size_t row = 0; row < table_.row_count(); ++row) {
+      const std::string_view name = table_.cell(row, name_);
+      const bool is_wrapper = is_step(row) && (name == "batch" || name == "extern");
+      if (is_wrapper || (state_ && lower_case(table_.cell(row, *state_)) != "completed")) continue;
+      if (auto seen = observation(row)) past->by_kind[name_key(name)].push_back(std::move(*seen));
+    }
+    return past;
+  }
+
+ private:
+  std::optional<std::size_t> first_of(std::initializer_list<const char*> headings) const {
+    for (const char* heading : headings) {
+      if (const auto column = table_.find_column(heading)) return column;
+    }
+    return std::nullopt;
+  }
+
+  bool is_step(std::size_t row) const {
+    return id_ && table_.cell(row, *id_).find('.') != std::string_view::npos;
+  }
+
+  // sacct writes MM:SS for less than an hour in some fields and versions.
+  std::optional<float> seconds(std::size_t row) const {
+    const std::string_view cell = table_.cell(row, elapsed_);
+    if (cell == "INVALID") return std::nullopt;
+    if (std::ranges::count(cell, ':') != 1) return cell_cost(table_, row, elapsed_);
+    return parsed(row, [&] { return parse_duration("0:" + std::string(cell)).count(); });
+  }
+
+  float parsed(std::size_t row, const auto& parse) const {
+    try {
+      return static_cast<float>(parse());
+    } catch (const InputError& error) {
+      throw InputError(table_.path(), table_.line(row), error.what());
+    }
+  }
+
+  // A job's memory stands in the rows of its steps, which follow it.
+  float memory_bytes(std::size_t row) const {
+    float most = 0;
+    for (std::size_t at = row; memory_ && at < table_.row_count(); ++at) {
+      if (at > row && (is_step(row) || !is_step(at))) break;
+      const std::string_view cell = table_.cell(at, *memory_);
+      if (cell.empty()) continue;
+      const auto bytes = table_.number(at, *memory_);
+      most =
+          std::max(most, bytes ? static_cast<float>(*bytes) : parsed(at, [&] { return parse_size(cell); }));
+    }
+    return most;
+  }
+
+  std::optional<Observation> observation(std::size_t row) const {
+    const auto elapsed = seconds(row);
+    if (!elapsed) return std::nullopt;
+    // sacct counts whole seconds.
+    Observation seen{.run = 1 + row / jobs_per_date,
+                     .seconds = std::max(*elapsed, 0.5F),
+                     .memory_bytes = memory_bytes(row)};
+    const auto add = [&](std::uint32_t key, Value value) {
+      if (!value.is_missing()) seen.metadata.push_back({key, value});
+    };
+    for (const auto& [key, column] : attributes_) add(key, cell_value(table_, row, column));
+    if (cpus_) add(name_key("cpus"), cell_value(table_, row, *cpus_));
+    const std::string_view id = id_ ? table_.cell(row, *id_) : "";
+    if (const auto bar = id.find('_'); bar != std::string_view::npos)
+      add(name_key("item"), Value::of_text(id.substr(bar + 1, id.find('.') - bar - 1)));
+    return seen;
+  }
+
+  const DelimitedTable& table_;
+  std::size_t name_, elapsed_;
+  std::optional<std::size_t> id_, state_, memory_, cpus_;
+  std::vector<std::pair<std::uint32_t, std::size_t>> attributes_;
+};
+
+}  // namespace
+
+bool is_sacct(std::string_view text) {
+  const std::string line = '|' + lower_case(trimmed(first_line(text))) + '|';
+  if (std::ranges::count(line, '|') < 3 || line.find("|work|") != std::string::npos) return false;
+  return opens_with_job(text) || line.find("|job") != std::string::npos ||
+         line.find("|elapsed") != std::string::npos;
+}
+
+std::unique_ptr<ImportedPast> import_sacct(const std::string& path, std::string_view text) {
+  const TableHints hints{.separator = '|', .has_quotes = false};
+  if (!opens_with_job(text)) return Accounting(DelimitedTable(path, text, hints)).import();
+  if (std::ranges::count(first_line(text), '|') != std::ranges::count(xdmod_headings, '|'))
+    throw InputError(path, 1,
+                     "this looks like sacct's output with no headings; run sacct without --noheader");
+  return Accounting(DelimitedTable(path, std::string(xdmod_headings).append(text), hints)).import();
+}
+
+}  // namespace weft

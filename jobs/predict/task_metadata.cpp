@@ -1,0 +1,156 @@
+#include "jobs/predict/task_metadata.hpp"
+
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "jobs/predict/statistics.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::size_t most_words = 64;
+constexpr std::size_t most_files = 8;
+
+// Stored in histories, so they can never change.
+enum Key : std::uint32_t { step_key = identity_key + 1, folder_key, word_key, size_key, input_key };
+
+std::uint32_t derive(std::uint32_t key, std::uint32_t more) {
+  return scramble(std::uint64_t{key} << 32U | more);
+}
+
+std::uint64_t fold(std::uint64_t seed, std::string_view text) {
+  return XXH3_64bits_withSeed(text.data(), text.size(), seed);
+}
+
+bool is_option(std::string_view word) {
+  return word.size() > 1 && word[0] == '-' && std::isdigit(static_cast<unsigned char>(word[1])) == 0;
+}
+
+// Shell text is cut up roughly. A word that is cut wrongly is only a poorer clue.
+std::vector<std::string_view> command_words(const Job& job, TaskId task) {
+  const CommandKind kind = job.traits(task).kind;
+  const bool is_shell = kind == CommandKind::script || kind == CommandKind::line;
+  const std::string_view breaks =
+      is_shell ? std::string_view(" \t\n\"'=<>|;&()") : std::string_view("\0=", 2);
+  const std::string_view text = job.text(job.step(task).command);
+  std::vector<std::string_view> words;
+  for (std::size_t at = text.find_first_not_of(breaks); at < text.size() && words.size() < most_words;) {
+    words.push_back(text.substr(at, text.find_first_of(breaks, at) - at));
+    at = text.find_first_not_of(breaks, at + words.back().size());
+  }
+  return words;
+}
+
+class Describer {
+ public:
+  Describer(const Job& job, TaskId task, const FileSizer& sizer)
+      : job_(job),
+        task_(task),
+        sizer_(sizer),
+        field_names_(job.words(job.traits(task).field_names)),
+        fields_(job.words(job.row(task).fields)) {}
+
+  Metadata describe() && {
+    add_names();
+    const auto meta = job_.words(job_.step(task_).meta);
+    for (std::size_t at = 0; at + 1 < meta.size(); at += 2)
+      add(name_key(meta[at]), Value::of_text(filled(meta[at + 1])));
+    for (std::size_t at = 0; at < std::min(fields_.size(), field_names_.size()); ++at)
+      add(name_key(field_names_[at]), Value::of_text(fields_[at]));
+    add(name_key("item"), Value::of_text(job_.item(task_)));
+    add_arguments();
+    return std::move(metadata_);
+  }
+
+ private:
+  bool has(std::uint32_t key) const { return std::ranges::count(metadata_, key, &Attribute::key) != 0; }
+
+  void add(std::uint32_t key, Value value) {
+    if (!value.is_missing() && !has(key)) metadata_.push_back({key, value});
+  }
+
+  // A line of a command list is named after its number, which says nothing of it.
+  void add_names() {
+    const Step& step = job_.step(task_);
+    const Traits& traits = job_.traits(task_);
+    const std::string_view name = traits.kind == CommandKind::line ? "" : job_.text(step.name);
+    std::uint64_t identity = fold(0, step.command.empty() ? job_.name() : job_.text(step.command));
+    for (const auto part : {name, job_.item(task_), job_.text(job_.row(task_).fields), job_.text(step.meta)})
+      identity = fold(identity, part);
+    add(identity_key, Value::of_code(identity));
+    if (step.has_items != 0) add(step_key, Value::of_code(fold(fold(0, name), job_.text(step.command))));
+    add(name_key("cpus"), Value::of_number(traits.tokens.cpus()));
+    add(folder_key, Value::of_category(job_.text(traits.cwd)));
+  }
+
+  // A word is known by the option before it and its place after that, so that one more option does not
+  // shift all the rest.
+  void add_arguments() {
+    const auto inputs = job_.words(job_.traits(task_).inputs);
+    for (std::uint32_t at = 0; at < std::min(inputs.size(), most_files); ++at)
+      add_size(derive(input_key, at), filled(inputs[at]));
+    std::uint32_t key = word_key;
+    const auto words = command_words(job_, task_);
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      const std::string word = filled(words[at]);
+      key = derive(is_option(word) ? name_key(word) : key, 0);
+      while (has(key)) key = derive(key, 1);
+      const Value value = Value::of_text(word);
+      const bool repeats_item = words[at].find("{}") != std::string_view::npos && !value.is_number();
+      if (words[at] != "{}" && !repeats_item) add(key, value);
+      if (at > 0 && !is_option(word) && !value.is_number()) add_size(derive(key, size_key), word);
+    }
+  }
+
+  void add_size(std::uint32_t key, const std::string& path) {
+    if (!sizer_ || files_ == most_files || path.empty() || path.front() == '$') return;
+    const std::string_view folder = job_.text(job_.traits(task_).cwd);
+    const auto size =
+        sizer_(key, path.front() == '/' || folder.empty() ? path : std::string(folder) + '/' + path);
+    if (!size) return;
+    ++files_;
+    add(key, Value::of_number(*size));
+  }
+
+  std::string filled(std::string_view word) const {
+    std::string text;
+    while (job_.step(task_).has_items != 0) {
+      const std::size_t open = word.find('{');
+      const std::size_t close = word.find('}', open);
+      if (close == std::string_view::npos) break;
+      const std::string_view name = word.substr(open + 1, close - open - 1);
+      const std::size_t field = std::ranges::find(field_names_, name) - field_names_.begin();
+      text += word.substr(0, open);
+      text += name.empty() ? job_.item(task_) : field < fields_.size() ? fields_[field] : name;
+      word.remove_prefix(close + 1);
+    }
+    return text.append(word);
+  }
+
+  const Job& job_;
+  TaskId task_;
+  const FileSizer& sizer_;
+  std::vector<std::string_view> field_names_;
+  std::vector<std::string_view> fields_;
+  Metadata metadata_;
+  std::size_t files_ = 0;
+};
+
+}  // namespace
+
+Metadata describe_task(const Job& job, TaskId task, const FileSizer& sizer) {
+  return Describer(job, task, sizer).describe();
+}
+
+std::optional<double> input_size(const std::string& path, Seconds unchanged_since) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  const Seconds changed(static_cast<double>(status.st_mtim.tv_sec) +
+                        static_cast<double>(status.st_mtim.tv_nsec) * 1e-9);
+  return changed <= unchanged_since ? std::optional(static_cast<double>(status.st_size)) : std::nullopt;
+}
+
+}  // namespace weft

@@ -1,0 +1,49 @@
+// weft predict: the predictor on its own, over two tables or a batch log.
+#include <fmt/core.h>
+
+#include "io/formats/text_file.hpp"
+#include "io/history/table_examples.hpp"
+#include "jobs/predict/predictor.hpp"
+#include "src/cli/options.hpp"
+
+namespace weft {
+namespace {
+
+std::vector<std::string> ignored_columns(const Options& options) {
+  std::vector<std::string> names;
+  for (const std::string& list : options.texts("ignore")) {
+    for (std::size_t at = 0, end = 0; at < list.size(); at = end + 1) {
+      end = std::min(list.find(',', at), list.size());
+      const auto name = trimmed(std::string_view(list).substr(at, end - at));
+      if (!name.empty()) names.emplace_back(name);
+    }
+  }
+  return names;
+}
+
+void predict_table(const Options& options, Lookup lookup) {
+  if (!options.has("history") || !options.has("target") || options.positionals().size() != 1)
+    throw InputError("give --history TABLE, --target COLUMN and one table of queries; or --replay LOG.swf");
+  const auto [examples, queries] = read_table_problem(*options.text("history"), options.positionals().front(),
+                                                      *options.text("target"), ignored_columns(options));
+  for (const Prediction& prediction : Predictor(examples).predict_all(queries, 0, lookup))
+    fmt::print("{:g}\n", prediction.cost);
+}
+
+}  // namespace
+
+int predict_command(const Arguments& words) {
+  Options options(
+      "weft predict --history TABLE --target COLUMN [--ignore A,B] [--exact] QUERIES\n"
+      "       weft predict --replay LOG.swf");
+  options.value("history", "TABLE", "the rows to learn from: CSV or TSV, with headings")
+      .value("target", "COLUMN", "the cost to predict; one number is printed for each row of QUERIES")
+      .repeated("ignore", "A,B", "columns not to predict from")
+      .flag("exact", "rank every row, without the index");
+  if (!options.parse(words)) return 0;
+  const Lookup lookup = options.has("exact") ? Lookup::exact : Lookup::hashed;
+  predict_table(options, lookup);
+  return 0;
+}
+
+}  // namespace weft
