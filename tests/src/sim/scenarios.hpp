@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <random>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -33,7 +34,10 @@ inline Job sketch_job(const std::vector<TaskSketch>& tasks, const JobTerms& term
                                                  .traits = builder.add_traits(traits)});
     const TaskId task = builder.add_task({.step = step});
     for (const std::uint32_t parent : tasks[nth].after) {
-      builder.add_edge(TaskId(parent), task, {.any = tasks[nth].any ? 1U : 0U});
+      // An `after_any` goes only through a join that takes any end itself.
+      const bool any =
+          tasks[nth].any && (tasks[parent].any || tasks[parent].traits.kind != CommandKind::join);
+      builder.add_edge(TaskId(parent), task, {.any = any ? 1U : 0U});
     }
   }
   return std::move(builder).finish(terms);
@@ -119,13 +123,17 @@ class Dice {
       task.traits.retries = below(3);
       task.traits.retry_delay = Seconds{below(2) * scale};
     }
-    if (nth > 0 && !task.any && below(20) == 0) {
+    if (nth > 0 && below(20) == 0) {
       task.traits = {.tokens = {}, .kind = CommandKind::join};
       task.work = 0;
+      task.any =
+          task.any && std::ranges::none_of(task.after, [&](auto parent) { return joins_.contains(parent); });
+      joins_.insert(nth);
     }
     return task;
   }
 
+  std::set<std::uint32_t> joins_;
   std::uint64_t seed_;
   std::mt19937_64 random_;
 };

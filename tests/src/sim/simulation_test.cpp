@@ -134,21 +134,22 @@ TEST(Simulation, OneSeedGivesOneResult) {
   EXPECT_EQ(ends(), ends());
 }
 
+void expect_orderly(const Simulated& run) {
+  EXPECT_EQ(run.count(EventKind::rescan), 0);
+  EXPECT_EQ(run.ledger.counts()[TaskState::pending], 0);
+  std::vector<double> booked(run.jobs.size());
+  for (const ThreadRecord& thread : run.threads) booked[thread.job] += thread.reward;
+  for (JobId job; job < booked.size(); ++job.value) {
+    if (run.ledger.state(job) == JobState::on_time) EXPECT_NEAR(booked[job], 100, 1e-6);
+  }
+}
+
 TEST(Simulation, RandomRunsLoseNoWakeUpAndPayTheirRewards) {
   for (std::uint64_t seed = 1; seed <= seed_count(300) && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     Dice dice(seed);
     const Scenario scenario = dice.scenario();
-    ASSERT_NO_THROW({
-      const Simulated run(scenario, dice.jobs());
-      EXPECT_EQ(run.count(EventKind::rescan), 0);
-      EXPECT_EQ(run.ledger.counts()[TaskState::pending], 0);
-      std::vector<double> booked(run.jobs.size());
-      for (const ThreadRecord& thread : run.threads) booked[thread.job] += thread.reward;
-      for (JobId job; job < booked.size(); ++job.value) {
-        if (run.ledger.state(job) == JobState::on_time) EXPECT_NEAR(booked[job], 100, 1e-6);
-      }
-    });
+    ASSERT_NO_THROW(expect_orderly(Simulated(scenario, dice.jobs())));
   }
 }
 
