@@ -15,13 +15,6 @@
 namespace weft {
 namespace {
 
-// Counts those that died before they stored their jobs too.
-LaunchId last_taken(const RunFolder& folder) {
-  LaunchId last = 0;
-  while (file_exists(folder.launch_file(last + 1, "info"))) ++last;
-  return last;
-}
-
 [[noreturn]] void refuse_live(const RunFolder& folder) {
   throw InputError(folder.name(), 0, "holds a run that is still going; `weft cancel` stops it");
 }
@@ -29,7 +22,7 @@ LaunchId last_taken(const RunFolder& folder) {
 // The launch that would come next.
 LaunchInfo next_launch(const RunFolder& folder, const LaunchRequest& request, bool must_be_free) {
   LaunchInfo info = request.info;
-  const LaunchId last = last_taken(folder);
+  const LaunchId last = folder.last_taken();
   info.number = last + 1;
   info.started_at = unix_time();
   info.launched = Seconds{0};

@@ -72,10 +72,6 @@ Presence presence_of_ranks(const RunFolder& folder, LaunchId launch) {
   return presence;
 }
 
-bool has_ended(const RunFolder& folder, LaunchId launch) {
-  return file_exists(folder.launch_file(launch, "ended"));
-}
-
 bool pulse_goes_on(const RunFolder& folder, const LaunchInfo& info, bool trust_fresh) {
   const Seconds first = last_sign_of_life(folder, info);
   const auto began = std::chrono::steady_clock::now();
@@ -153,6 +149,20 @@ Pulse::~Pulse() = default;
 void mark_ended(const RunFolder& folder, LaunchId launch) {
   const std::string path = folder.launch_file(launch, "ended");
   write_all(open_file(path, O_WRONLY | O_CREAT), time_stamp(), path);
+}
+
+bool has_ended(const RunFolder& folder, LaunchId launch) {
+  return file_exists(folder.launch_file(launch, "ended"));
+}
+
+bool is_starting(const RunFolder& folder) {
+  const LaunchId taken = folder.last_taken();
+  return taken != 0 && !file_exists(folder.batch_file(taken, 0)) && liveness(folder, taken) == Liveness::live;
+}
+
+std::string_view name_of(Liveness liveness) {
+  if (liveness == Liveness::live) return "running";
+  return liveness == Liveness::ended ? "ended" : "dead";
 }
 
 Liveness liveness(const RunFolder& folder, LaunchId launch) { return judge(folder, launch, false); }

@@ -26,14 +26,19 @@ class Pulse {
 
 // Says that no agent of the launch will write again. `conclude` does this.
 void mark_ended(const RunFolder& folder, LaunchId launch);
+bool has_ended(const RunFolder& folder, LaunchId launch);
 
 enum class Liveness : std::uint8_t { live, ended, dead };
+std::string_view name_of(Liveness liveness);
 
 // Takes a few seconds if the launch is on another host and its pulse looks old.
 Liveness liveness(const RunFolder& folder, LaunchId launch);
 // The same, but believes `live` only after seeing the pulse change, and gives a launch whose holder has died
 // time to stop its tasks.
 Liveness settled_liveness(const RunFolder& folder, LaunchId launch);
+
+// Whether a live launch has taken the folder and not yet stored its jobs.
+bool is_starting(const RunFolder& folder);
 
 // Unix time of the launch's beginning, last pulse or end, whichever is latest.
 Seconds last_sign_of_life(const RunFolder& folder, const LaunchInfo& info);

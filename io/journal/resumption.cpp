@@ -1,12 +1,9 @@
 #include "io/journal/resumption.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "io/journal/file.hpp"
 #include "io/journal/replay.hpp"
-#include "jobs/input_error.hpp"
 #include "jobs/ledger/task_map.hpp"
 #include "jobs/ledger/task_pattern.hpp"
 #include "jobs/ledger/verdict.hpp"
@@ -159,9 +156,7 @@ void Resumption::judge(const LaunchRequest& request, const LaunchInfo& next) {
   }
   std::vector<std::vector<TaskId>> forced(jobs_.size());
   for (const std::string& pattern : request.rerun) {
-    const std::vector<TaskRef> named = find_tasks(jobs_, pattern);
-    if (named.empty()) throw InputError(fmt::format("--rerun '{}' matches no task", pattern));
-    for (const TaskRef task : named) forced[task.job].push_back(task.task);
+    for (const TaskRef task : require_tasks(jobs_, pattern)) forced[task.job].push_back(task.task);
   }
   for (std::size_t job = 0; job < jobs_.size(); ++job) {
     if (standings_[job].empty()) continue;

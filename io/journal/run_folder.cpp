@@ -86,11 +86,15 @@ std::string RunFolder::output_file(std::string_view host) const {
   return file("output." + as_file_name(host));
 }
 
+LaunchId RunFolder::last_taken() const {
+  LaunchId last = 0;
+  while (file_exists(launch_file(last + 1, "info"))) ++last;
+  return last;
+}
+
 LaunchId RunFolder::latest_launch() const {
-  LaunchId latest = 0;
-  for (LaunchId launch = 1; file_exists(launch_file(launch, "info")); ++launch) {
-    if (file_exists(batch_file(launch, 0))) latest = launch;
-  }
+  LaunchId latest = last_taken();
+  while (latest != 0 && !file_exists(batch_file(latest, 0))) --latest;
   return latest;
 }
 

@@ -35,6 +35,8 @@ class RunFolder {
 
   // The highest launch whose jobs were stored.
   LaunchId latest_launch() const;
+  // The highest that took the folder, even if it died before storing its jobs.
+  LaunchId last_taken() const;
   // What follows `prefix` in each file whose path begins with it, sorted: the hosts, for journal_file(n, "").
   std::vector<std::string> endings_of(const std::string& prefix) const;
 

@@ -82,6 +82,7 @@ void Ledger::add_job(const Job& job, const Inheritance& inherited) {
     progress_[id].tasks[task] = standing.progress;
     account.last_success = std::max(account.last_success, Seconds(std::bit_cast<double>(standing.end_bits)));
   }
+  inherited_successes_ += account.tasks[TaskState::done];
   if (inherited.withdrawn) withdraw(id, "it was withdrawn before the agents were launched again");
 }
 
@@ -132,7 +133,10 @@ void Ledger::take(AgentId agent, const StartRecord& start) {
 void Ledger::take(AgentId agent, const AttemptRecord& attempt) {
   const TaskRef task = attempt.begun.task;
   if (!forget_open(agent, attempt.begun)) note_begun(attempt.begun);
-  if (!marks_[task.job][task.task].join) add_to(totals_, attempt);
+  if (!marks_[task.job][task.task].join) {
+    add_to(totals_, attempt);
+    add_to(accounts_[task.job].attempts, attempt);
+  }
   TaskProgress& progress = progress_[task.job].tasks[task.task];
   const Outcome outcome = attempt.ending.outcome;
   if (outcome == Outcome::done) {

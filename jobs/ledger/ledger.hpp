@@ -27,8 +27,19 @@ struct TaskCounts {
   std::uint64_t total() const { return by_state[0] + by_state[1] + by_state[2] + by_state[3] + by_state[4]; }
 };
 
+// Sums over the attempts that have ended, joins aside.
+struct AttemptTotals {
+  std::uint64_t count = 0;
+  std::uint64_t slow_starts = 0;  // More than a second after they were ready.
+  Seconds delay{0};
+  Seconds longest_delay{0};
+  double busy_cpu_seconds = 0;
+  Seconds last_end{0};
+};
+
 struct JobAccount {
   TaskCounts tasks;
+  AttemptTotals attempts;
   Seconds first_start = never;  // In this launch.
   Seconds last_success{0};      // In any launch; at least its arrival.
   std::string withdrawal;       // The reason.
@@ -58,16 +69,6 @@ struct AgentEvent {
   EventRecord record;
 };
 
-// Sums over the attempts that have ended, joins aside.
-struct AttemptTotals {
-  std::uint64_t count = 0;
-  std::uint64_t slow_starts = 0;  // More than a second after they were ready.
-  Seconds delay{0};
-  Seconds longest_delay{0};
-  double busy_cpu_seconds = 0;
-  Seconds last_end{0};
-};
-
 class Ledger {
  public:
   Ledger() = default;
@@ -90,6 +91,7 @@ class Ledger {
   std::span<const JobProgress> progress() const { return progress_; }
   const JobAccount& account(JobId job) const { return accounts_[job]; }
   const TaskCounts& counts() const { return counts_; }
+  std::uint64_t inherited_successes() const { return inherited_successes_; }
   const AttemptTotals& totals() const { return totals_; }
   std::span<const AgentAccount> agents() const { return agents_; }  // By rank.
   std::span<const AgentEvent> events() const { return events_; }
@@ -146,6 +148,7 @@ class Ledger {
   std::uint32_t free_open_ = 0;
   std::vector<TaskId> stack_;
   TaskCounts counts_;
+  std::uint64_t inherited_successes_ = 0;
   AttemptTotals totals_;
   bool must_restart_ = false;
 };

@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "jobs/input_error.hpp"
+
 namespace weft {
 namespace {
 
@@ -44,6 +46,12 @@ std::vector<TaskRef> find_tasks(std::span<const Job> jobs, std::string_view patt
   }
   return select_tasks(jobs, qualified,
                       [&](const std::string& name) { return ::fnmatch(glob.c_str(), name.c_str(), 0) == 0; });
+}
+
+std::vector<TaskRef> require_tasks(std::span<const Job> jobs, std::string_view pattern) {
+  std::vector<TaskRef> found = find_tasks(jobs, pattern);
+  if (found.empty()) throw InputError("no task matches '" + std::string(pattern) + "'");
+  return found;
 }
 
 }  // namespace weft

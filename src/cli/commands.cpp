@@ -4,6 +4,11 @@ namespace weft {
 
 const std::vector<Subcommand>& subcommands() {
   static const std::vector<Subcommand> all = {
+      {"status", "show the progress of a live or finished run", status_command},
+      {"wait", "wait for a run to end", wait_command},
+      {"logs", "print what tasks wrote", logs_command},
+      {"report", "write a page about a run, or compare runs", report_command},
+      {"scale", "try the same jobs on several numbers of agents", scale_command},
       {"predict", "predict costs from a table, or replay a batch log", predict_command},
   };
   return all;

@@ -16,6 +16,11 @@ struct Subcommand {
 
 const std::vector<Subcommand>& subcommands();
 
+int status_command(const Arguments& words);
+int wait_command(const Arguments& words);
+int logs_command(const Arguments& words);
+int report_command(const Arguments& words);
+int scale_command(const Arguments& words);
 int predict_command(const Arguments& words);
 
 }  // namespace weft

@@ -10,7 +10,8 @@ namespace {
 
 JobDefaults defaults_from(const Options& options, bool needs_command) {
   JobDefaults defaults{.needs_command = needs_command};
-  const auto deadline = options.parsed("deadline", [](std::string_view text) { return parse_deadline(text); });
+  const auto deadline =
+      options.parsed("deadline", [](std::string_view text) { return parse_deadline(text); });
   defaults.deadline = deadline.value_or(Deadline{});
   defaults.retries = options.integer("retries", 0, limits::retries).value_or(0);
   defaults.time_limit = options.parsed("time-limit", parse_time_limit).value_or(never);
@@ -18,6 +19,20 @@ JobDefaults defaults_from(const Options& options, bool needs_command) {
   defaults.tokens.memory_bytes = options.size("task-memory").value_or(0);
   defaults.tokens.gpus = options.integer("task-gpus").value_or(0);
   return defaults;
+}
+
+std::vector<Job> jobs_named(const Options& options, bool needs_command, std::size_t skipped) {
+  const JobDefaults defaults = defaults_from(options, needs_command);
+  const auto files =
+      std::span(options.positionals()).subspan(std::min(skipped, options.positionals().size()));
+  const CommandJob command{options.command(), options.text("array"), options.text("each-line")};
+  if (!command.argv.empty()) {
+    if (!files.empty()) throw InputError("give job files or a command after --, not both");
+    return {job_from_command(command, defaults)};
+  }
+  if (command.array || command.each_line) throw InputError("--array and --each-line need a command after --");
+  if (files.empty()) throw InputError("give a job file, or a command after --");
+  return read_jobs(files, defaults);
 }
 
 }  // namespace
@@ -30,20 +45,19 @@ void add_job_options(Options& options) {
       .value("time-limit", "T", "For tasks that give none")
       .value("task-cpus", "N", "For tasks that give none (default 1)")
       .value("task-memory", "SIZE", "For tasks that give none")
-      .value("task-gpus", "N", "For tasks that give none");
+      .value("task-gpus", "N", "For tasks that give none")
+      .value("copies", "N", "Take every job N times, as a weak scaling study does");
 }
 
 std::vector<Job> jobs_from_options(const Options& options, bool needs_command, std::size_t skipped) {
-  const JobDefaults defaults = defaults_from(options, needs_command);
-  const auto files = std::span(options.positionals()).subspan(std::min(skipped, options.positionals().size()));
-  const CommandJob command{options.command(), options.text("array"), options.text("each-line")};
-  if (!command.argv.empty()) {
-    if (!files.empty()) throw InputError("give job files or a command after --, not both");
-    return {job_from_command(command, defaults)};
-  }
-  if (command.array || command.each_line) throw InputError("--array and --each-line need a command after --");
-  if (files.empty()) throw InputError("give a job file, or a command after --");
-  return read_jobs(files, defaults);
+  std::vector<Job> jobs = jobs_named(options, needs_command, skipped);
+  const std::size_t count = jobs.size();
+  std::int64_t tasks = 1;
+  for (const Job& job : jobs) tasks += job.task_count();
+  const std::int64_t copies =
+      options.integer("copies", 1, std::max<std::int64_t>(1, limits::tasks / tasks)).value_or(1);
+  while (jobs.size() < copies * count) jobs.push_back(jobs[jobs.size() - count]);
+  return jobs;
 }
 
 }  // namespace weft

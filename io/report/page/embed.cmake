@@ -1,0 +1,13 @@
+# Joins the report's page, style and scripts into one string literal, for page.cpp to include.
+function(weft_embed_report_page target)
+  file(GLOB parts CONFIGURE_DEPENDS ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/*)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${parts})
+  foreach(part ${parts})
+    get_filename_component(name ${part} NAME)
+    string(MAKE_C_IDENTIFIER ${name} variable)
+    file(READ ${part} ${variable})
+  endforeach()
+  string(CONFIGURE "${page_html}" page @ONLY)
+  file(CONFIGURE OUTPUT generated/report_page.inc CONTENT "R\"page(@page@)page\"\n" @ONLY)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+endfunction()

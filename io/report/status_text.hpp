@@ -1,0 +1,15 @@
+// What `weft status` prints.
+#pragma once
+
+#include <string>
+
+#include "io/journal/liveness.hpp"
+#include "io/journal/replay.hpp"
+
+namespace weft {
+
+// `now` is on the run's clock.
+std::string status_json(const Replay& replay, Liveness liveness, Seconds now);
+std::string status_text(const Replay& replay, Liveness liveness, Seconds now);
+
+}  // namespace weft

@@ -1,0 +1,26 @@
+// A launch's summary in words and as JSON.
+#pragma once
+
+#include <string>
+
+#include "io/journal/replay.hpp"
+#include "io/report/json.hpp"
+#include "jobs/ledger/summary.hpp"
+
+namespace weft {
+
+Json summary_json(const RunFolder& folder, const Summary& summary);
+
+// "5 done, 1 failed, 2 skipped"
+std::string describe_counts(const TaskCounts& counts);
+// "1 task", "2 tasks"
+std::string counted(std::uint64_t count, std::string_view noun);
+
+// Lines on the failed tasks with the end of their standard error, and on jobs that were late or withdrawn.
+std::string describe_troubles(Replay& replay);
+// A line with the resume command, if some task has not succeeded.
+std::string describe_resume(const LaunchInfo& info, const Summary& summary, bool regardless = false);
+// Lines of counts and figures.
+std::string describe_summary(const Replay& replay, const Summary& summary);
+
+}  // namespace weft

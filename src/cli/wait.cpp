@@ -1,0 +1,44 @@
+// weft wait: blocks until a run is over, then ends as `weft run` does.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <thread>
+#include <utility>
+
+#include "io/journal/liveness.hpp"
+#include "src/cli/folder_argument.hpp"
+#include "src/run/conclusion.hpp"
+#include "src/run/progress_display.hpp"
+
+namespace weft {
+namespace {
+
+// Returns the launch that was the last: there may be a new one after the MPI job has died.
+LaunchId await_end(const RunFolder& folder) {
+  std::optional<ProgressDisplay> display;
+  LaunchId shown = 0;
+  for (Seconds pause{0.01};; pause = std::min(1.2 * pause, Seconds{0.2})) {
+    const LaunchId launch = folder.latest_launch();
+    const bool over = liveness(folder, launch) != Liveness::live && !is_starting(folder);
+    if (over && launch == folder.latest_launch()) return launch;
+    if (std::exchange(shown, launch) != launch) display.emplace(folder, launch);
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+}  // namespace
+
+int wait_command(const Arguments& words) {
+  Options options("weft wait [options] DIR");
+  options.flag("json", "Print the summary as one JSON object");
+  if (!options.parse(words)) return 0;
+  const RunFolder folder = folder_argument(options);
+  const LaunchId launch = await_end(folder);
+  if (!has_ended(folder, launch)) {
+    fmt::print(stderr, "weft: the run in {} is dead: it was killed, or its host was lost\n", folder.name());
+  }
+  return print_conclusion(folder, launch, options.has("json") ? SummaryStyle::json : SummaryStyle::text);
+}
+
+}  // namespace weft

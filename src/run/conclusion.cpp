@@ -1,0 +1,69 @@
+#include "src/run/conclusion.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <filesystem>
+
+#include "io/hdf5/run_tables.hpp"
+#include "io/journal/liveness.hpp"
+#include "io/report/escaping.hpp"
+#include "io/report/summary_text.hpp"
+
+namespace weft {
+namespace {
+
+std::string describe_stop(const Ledger& ledger, const Summary& summary) {
+  if (summary.tasks[TaskState::pending] == 0) return "";
+  for (const AgentEvent& event : ledger.events()) {
+    if (event.record.kind != EventKind::stop || event.record.detail.empty()) continue;
+    return "Stopped early: " + printable(event.record.detail) + '\n';
+  }
+  return "Stopped early\n";
+}
+
+int report(Replay& replay, SummaryStyle style, bool recorded) {
+  const Summary summary = summarise(replay.ledger(), replay.info().launched);
+  const int status = recorded ? exit_status(summary, replay.info().max_failures) : 3;
+  if (style == SummaryStyle::none) return status;
+  const std::string troubles = describe_troubles(replay) + describe_stop(replay.ledger(), summary);
+  const std::string resume = describe_resume(replay.info(), summary, status == 3);
+  // These do not throw, so that a closed or full output leaves the exit status as it is.
+  if (style == SummaryStyle::json) {
+    std::fputs((troubles + resume).c_str(), stderr);
+    std::fputs((summary_json(replay.folder(), summary).text() + '\n').c_str(), stdout);
+  } else {
+    const std::string folder = "Folder  " + replay.folder().name() + '\n';
+    std::fputs((troubles + describe_summary(replay, summary) + folder + resume).c_str(), stdout);
+  }
+  std::fflush(stdout);
+  return status;
+}
+
+bool attempt(const std::string& what, const auto& action) {
+  try {
+    action();
+    return true;
+  } catch (const std::exception& error) {
+    std::fputs(fmt::format("weft: could not {}: {}\n", what, error.what()).c_str(), stderr);
+    return false;
+  }
+}
+
+}  // namespace
+
+int conclude(const RunFolder& folder, LaunchId launch, SummaryStyle style) {
+  Replay replay = replay_finished(folder, launch);
+  const bool recorded = attempt("write " + folder.hdf5_file(), [&] { write_run_h5(replay); });
+  std::error_code ignored;
+  std::filesystem::remove(folder.live_folder(launch), ignored);  // Unless a killed agent left output there.
+  attempt("mark the run as ended", [&] { mark_ended(folder, launch); });
+  return report(replay, style, recorded);
+}
+
+int print_conclusion(const RunFolder& folder, LaunchId launch, SummaryStyle style) {
+  Replay replay = replay_finished(folder, launch);
+  return report(replay, style, true);
+}
+
+}  // namespace weft
