@@ -14,9 +14,9 @@ std::unique_ptr<ImportedPast> import_table(const DelimitedTable& table) {
   const std::size_t work = table.column("work");
   const auto type = table.find_column("type");
   std::vector<std::uint32_t> keys;
-  for (const auto& heading : table.headings()) keys.push_back(name_key(heading));
+  for (const auto& heading : table.headings()) keys.push_back(attribute_key(heading));
   auto past = std::make_unique<ImportedPast>();
-  for (std::size_t row = 0; row < table.row_count(); ++row) {
+  for (std::size_t row = 0, rows = data_rows(table); row < rows; ++row) {
     const auto seconds = cell_cost(table, row, work);
     if (!seconds) continue;
     Observation seen{.seconds = *seconds};
@@ -41,11 +41,11 @@ void import_launch(const RunFolder& folder, LaunchId launch, Forecaster& forecas
   replay.refresh([&](AgentId, const Record& record) {
     const auto* attempt = std::get_if<AttemptRecord>(&record);
     if (attempt == nullptr) return;
-    const Sighting sighting{.host = name_key(replay.host()),
-                            .speed = 1 / info.time_scale,
-                            .clock_origin = info.mode == Mode::run ? info.started_at : unstated,
-                            .to_save = true};
-    forecaster.observe(replay.ledger().jobs()[attempt->begun.task.job], *attempt, sighting);
+    const AttemptSite site{.host = name_key(replay.host()),
+                           .speed = 1 / info.time_scale,
+                           .clock_origin = info.mode == Mode::run ? info.started_at : unstated,
+                           .to_save = true};
+    forecaster.observe(replay.ledger().jobs()[attempt->begun.task.job], *attempt, site);
   });
 }
 

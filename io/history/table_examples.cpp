@@ -8,6 +8,7 @@
 #include "io/formats/quantities.hpp"
 #include "io/formats/text_file.hpp"
 #include "jobs/input_error.hpp"
+#include "jobs/predict/observation.hpp"
 
 namespace weft {
 namespace {
@@ -41,11 +42,74 @@ bool is_unclear_number(std::string_view cell) {
          cell.find_first_of(marks) != std::string_view::npos;
 }
 
-[[noreturn]] void refuse(const DelimitedTable& table, std::size_t row, std::size_t column,
-                         std::string_view cause) {
-  throw InputError(table.path(), table.line(row),
-                   fmt::format("{} in column {} {}", in_quotes(table.cell(row, column)),
-                               in_quotes(table.headings()[column]), cause));
+// Such as 109.000 or 3.000.000.
+bool has_points_by_thousands(std::string_view cell) {
+  if (cell.size() < 5 || cell.front() == '0' || cell.find('.') > 3) return false;
+  for (std::size_t at = 0; at < cell.size(); ++at) {
+    if ((cell.size() - at) % 4 == 0 ? cell[at] != '.' : !is_digit(cell[at])) return false;
+  }
+  return true;
+}
+
+InputError fault(const DelimitedTable& table, std::size_t row, std::size_t column, std::string_view cause) {
+  return {table.path(), table.line(row),
+          fmt::format("{} in column {} {}", in_quotes(table.cell(row, column)),
+                      in_quotes(table.headings()[column]), cause)};
+}
+
+constexpr std::string_view unclear = "is not a plain number; write it as in 1234.5, or leave the column out";
+
+// Where commas are decimal marks, a point may part thousands.
+void require_clear_points(const DelimitedTable& table) {
+  bool has_decimal_commas = false;
+  std::optional<std::pair<std::size_t, std::size_t>> pointed;
+  for (std::size_t row = 0; row < table.row_count(); ++row) {
+    for (std::size_t column = 0; column < table.headings().size(); ++column) {
+      const std::string_view cell = table.cell(row, column);
+      if (cell.find(',') != std::string_view::npos && table.number(row, column)) has_decimal_commas = true;
+      if (!pointed && has_points_by_thousands(cell)) pointed = {row, column};
+    }
+  }
+  if (has_decimal_commas && pointed)
+    throw fault(table, pointed->first, pointed->second,
+                "is ambiguous beside decimal commas; drop the points");
+}
+
+std::optional<std::size_t> match_column(const DelimitedTable& table, std::string_view heading) {
+  if (const auto exact = table.find_column(heading)) return exact;
+  const auto found = std::ranges::find(table.headings(), attribute_key(heading), attribute_key);
+  return found == table.headings().end() ? std::nullopt
+                                         : std::optional<std::size_t>(found - table.headings().begin());
+}
+
+std::size_t required_column(const DelimitedTable& table, std::string_view heading) {
+  const auto found = match_column(table, heading);
+  return found ? *found : table.column(heading);
+}
+
+bool is_numeric(const Rows& rows, std::size_t column) {
+  std::ptrdiff_t lead = 0;
+  for (std::size_t row = 0; row < std::min<std::size_t>(rows.count, 1000); ++row) {
+    if (!rows[row][column].is_missing()) lead += rows[row][column].is_number() ? 1 : -1;
+  }
+  return lead > 0;
+}
+
+void warn_of_words(const DelimitedTable& table, std::size_t column, std::vector<std::string>& warnings) {
+  for (std::size_t row = 0; row < table.row_count(); ++row) {
+    if (table.number(row, column)) continue;
+    const Value value = cell_value(table, row, column);
+    if (value.is_missing() || value.is_number()) continue;
+    warnings.emplace_back(fault(table, row, column, "is not a number, unlike most of that column").what());
+    return;
+  }
+}
+
+bool has_words(const Rows& rows, std::size_t column) {
+  for (std::size_t row = 0; row < rows.count; ++row) {
+    if (!rows[row][column].is_missing() && !rows[row][column].is_number()) return true;
+  }
+  return false;
 }
 
 void add_row(const DelimitedTable& table, std::size_t row, std::span<const std::size_t> columns, Rows& rows) {
@@ -57,7 +121,7 @@ Examples read_examples(const DelimitedTable& table, std::size_t target,
                        std::span<const std::size_t> columns) {
   Examples examples{.rows = {columns.size()}};
   examples.rows.cells.reserve(table.row_count() * columns.size());
-  for (std::size_t row = 0; row < table.row_count(); ++row) {
+  for (std::size_t row = 0, rows = data_rows(table); row < rows; ++row) {
     const auto cost = cell_cost(table, row, target);
     if (!cost) continue;
     examples.costs.push_back(*cost);
@@ -70,51 +134,70 @@ Examples read_examples(const DelimitedTable& table, std::size_t target,
 
 }  // namespace
 
+std::size_t data_rows(const DelimitedTable& table) {
+  if (table.separator() == ';') require_clear_points(table);
+  if (table.row_count() == 0) return 0;
+  const std::string label = lower_case(table.cell(table.row_count() - 1, 0));
+  return table.row_count() - (label == "total" || label == "totals" || label == "grand total" ? 1 : 0);
+}
+
 Value cell_value(const DelimitedTable& table, std::size_t row, std::size_t column) {
   if (const auto number = table.number(row, column)) return Value::of_number(*number);
   const std::string_view cell = trimmed(table.cell(row, column));
   if (is_missing(cell)) return {};
   if (const auto seconds = duration_in(cell)) return Value::of_number(*seconds);
-  if (is_unclear_number(cell))
-    refuse(table, row, column, "is not a plain number; write it as in 1234.5, or leave the column out");
+  if (is_unclear_number(cell) || has_points_by_thousands(cell)) throw fault(table, row, column, unclear);
   return Value::of_category(cell);
 }
 
 std::optional<float> cell_cost(const DelimitedTable& table, std::size_t row, std::size_t column) {
   const Value value = cell_value(table, row, column);
   if (value.is_missing()) return std::nullopt;
-  if (!value.is_number()) refuse(table, row, column, "is neither a number nor a duration");
-  if (value.number < 0) refuse(table, row, column, "is negative, and so not a cost");
+  if (!value.is_number()) throw fault(table, row, column, "is neither a number nor a duration");
+  if (value.number < 0) throw fault(table, row, column, "is negative, and so not a cost");
   return value.number;
 }
 
 TableProblem read_table_problem(const std::string& history, const std::string& queries,
                                 const std::string& target, std::span<const std::string> ignored) {
   const DelimitedTable known(history, {.heading = target});
-  const std::size_t target_column = known.column(target);
+  const std::size_t target_column = required_column(known, target);
   std::vector<bool> left_out(known.headings().size());
-  left_out[target_column] = true;
-  for (const auto& name : ignored) left_out[known.column(name)] = true;
+  // A column with no heading is a spreadsheet's row numbers.
+  for (std::size_t column = 0; column < left_out.size(); ++column)
+    left_out[column] = column == target_column || known.headings()[column].empty();
+  for (const auto& name : ignored) left_out[required_column(known, name)] = true;
   const std::size_t first = std::ranges::find(left_out, false) - left_out.begin();
   if (first == left_out.size()) throw InputError(history, 0, "no column is left to predict from");
 
   const DelimitedTable asked(queries, {.heading = known.headings()[first]});
+  TableProblem problem;
   std::vector<std::size_t> known_columns;
   std::vector<std::size_t> asked_columns;
   for (std::size_t column = 0; column < left_out.size(); ++column) {
-    const auto match = asked.find_column(known.headings()[column]);
-    // A column with no heading is a spreadsheet's row numbers.
-    if (left_out[column] || !match || known.headings()[column].empty()) continue;
-    known_columns.push_back(column);
-    asked_columns.push_back(*match);
+    const std::string& heading = known.headings()[column];
+    if (left_out[column]) continue;
+    if (const auto match = match_column(asked, heading)) {
+      known_columns.push_back(column);
+      asked_columns.push_back(*match);
+    } else {
+      problem.warnings.push_back(
+          fmt::format("{} has no column {}, so it is not used", queries, in_quotes(heading)));
+    }
   }
   if (known_columns.empty())
     throw InputError(queries, 0,
                      fmt::format("no heading matches an attribute of {}, such as {}", history,
                                  in_quotes(known.headings()[first])));
-  TableProblem problem{read_examples(known, target_column, known_columns), {asked_columns.size()}};
-  for (std::size_t row = 0; row < asked.row_count(); ++row)
+  problem.examples = read_examples(known, target_column, known_columns);
+  problem.queries.width = asked_columns.size();
+  for (std::size_t row = 0, rows = data_rows(asked); row < rows; ++row)
     add_row(asked, row, asked_columns, problem.queries);
+  for (std::size_t at = 0; at < known_columns.size(); ++at) {
+    if (!is_numeric(problem.examples.rows, at)) continue;
+    if (has_words(problem.examples.rows, at)) warn_of_words(known, known_columns[at], problem.warnings);
+    if (has_words(problem.queries, at)) warn_of_words(asked, asked_columns[at], problem.warnings);
+  }
   return problem;
 }
 

@@ -3,12 +3,16 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "io/formats/delimited.hpp"
 #include "jobs/predict/examples.hpp"
 
 namespace weft {
+
+// How many rows hold data: a last row of totals does not. Refuses a table whose numbers are ambiguous.
+std::size_t data_rows(const DelimitedTable& table);
 
 // A duration counts as its seconds. An empty cell, NA and the like are missing.
 Value cell_value(const DelimitedTable& table, std::size_t row, std::size_t column);
@@ -18,6 +22,7 @@ std::optional<float> cell_cost(const DelimitedTable& table, std::size_t row, std
 struct TableProblem {
   Examples examples;  // The history's rows that have a cost.
   Rows queries;
+  std::vector<std::string> warnings;  // Of columns and cells that are left out.
 };
 
 // The attributes are the columns that both tables have, less the target and those ignored.

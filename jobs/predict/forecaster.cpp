@@ -93,31 +93,31 @@ std::size_t fair_share(std::vector<std::size_t> needs) {
 }  // namespace
 
 std::optional<float> Forecaster::observe(const Job& job, const AttemptRecord& attempt,
-                                         const Sighting& sighting) {
+                                         const AttemptSite& site) {
   const TaskId task = attempt.begun.task.task;
   const Ending& ending = attempt.ending;
   const double elapsed = (ending.end - attempt.begun.start).count();
-  const auto work = static_cast<float>(elapsed * sighting.speed);
+  const auto work = static_cast<float>(elapsed * site.speed);
   // A task that ran out of time takes at least that long, which is the best that is known of it.
   const bool tells = ending.outcome == Outcome::done || ending.outcome == Outcome::timeout;
   if (!tells || job.is_join(task) || !(work > 0) || !std::isfinite(work)) return std::nullopt;
   const bool is_brief = elapsed <= brief_seconds;
-  Observation* place = kinds_[kind_of(job, task)].admit(is_brief, sighting.to_save);
+  Observation* place = kinds_[kind_of(job, task)].admit(is_brief, site.to_save);
   if (place == nullptr) return work;
 
   const FileSizer sizer = [&](std::uint32_t, const std::string& path) {
-    return input_size(path, sighting.clock_origin + attempt.begun.start);
+    return input_size(path, site.clock_origin + attempt.begun.start);
   };
   const Seconds stated = job.step(task).work;
   *place = {.run = present_run,
-            .host = sighting.host,
-            .agent = sighting.agent,
+            .host = site.host,
+            .agent = site.agent,
             .seconds = work,
             .stated_seconds = is_stated(stated) ? static_cast<float>(stated.count()) : 0,
             .cpu_load = static_cast<float>(ending.cpu_time.count() / elapsed),
             .memory_bytes = static_cast<float>(ending.peak_memory_bytes),
             .io_bytes = static_cast<float>(ending.io_bytes),
-            .metadata = describe_task(job, task, is_stated(sighting.clock_origin) ? sizer : FileSizer())};
+            .metadata = describe_task(job, task, is_stated(site.clock_origin) ? sizer : FileSizer())};
   return work;
 }
 

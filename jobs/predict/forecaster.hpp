@@ -28,7 +28,7 @@ struct Question {
 using IsReady = std::function<bool(TaskRef)>;
 
 // Where an attempt ran.
-struct Sighting {
+struct AttemptSite {
   std::uint32_t host = 0;
   std::uint32_t agent = no_agent;
   double speed = 1;  // As stated.
@@ -47,7 +47,7 @@ class Forecaster {
   std::deque<Kind>& kinds() { return kinds_; }
 
   // Returns the work that the attempt took, or nothing if it does not tell.
-  std::optional<float> observe(const Job& job, const AttemptRecord& attempt, const Sighting& sighting);
+  std::optional<float> observe(const Job& job, const AttemptRecord& attempt, const AttemptSite& site);
 
   // Weighs the evidence on each agent's speed, for the estimates that follow. True if that changed anything.
   bool learn_speeds(const Cluster& cluster);

@@ -17,8 +17,10 @@ struct Attribute {
 // Only the attributes that a task has, each key once.
 using Metadata = std::vector<Attribute>;
 
-// Names a kind of task, a host or an attribute. Case does not count. Stored, so it can never change.
+// Names a kind of task, or a host. Case does not count. Stored, so it can never change.
 std::uint32_t name_key(std::string_view name);
+// The same, and a space counts as `_`: a column headed "Frame Rate" is frame_rate.
+std::uint32_t attribute_key(std::string_view name);
 
 inline constexpr std::uint32_t no_agent = ~0U;
 

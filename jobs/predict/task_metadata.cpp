@@ -57,9 +57,9 @@ class Describer {
     add_names();
     const auto meta = job_.words(job_.step(task_).meta);
     for (std::size_t at = 0; at + 1 < meta.size(); at += 2)
-      add(name_key(meta[at]), Value::of_text(filled(meta[at + 1])));
+      add(attribute_key(meta[at]), Value::of_text(filled(meta[at + 1])));
     for (std::size_t at = 0; at < std::min(fields_.size(), field_names_.size()); ++at)
-      add(name_key(field_names_[at]), Value::of_text(fields_[at]));
+      add(attribute_key(field_names_[at]), Value::of_text(fields_[at]));
     add(name_key("item"), Value::of_text(job_.item(task_)));
     add_arguments();
     return std::move(metadata_);

@@ -24,8 +24,10 @@ std::vector<std::string> ignored_columns(const Options& options) {
 void predict_table(const Options& options, Lookup lookup) {
   if (!options.has("history") || !options.has("target") || options.positionals().size() != 1)
     throw InputError("give --history TABLE, --target COLUMN and one table of queries; or --replay LOG.swf");
-  const auto [examples, queries] = read_table_problem(*options.text("history"), options.positionals().front(),
-                                                      *options.text("target"), ignored_columns(options));
+  const auto [examples, queries, warnings] =
+      read_table_problem(*options.text("history"), options.positionals().front(), *options.text("target"),
+                         ignored_columns(options));
+  for (const std::string& warning : warnings) fmt::print(stderr, "weft: {}\n", warning);
   for (const Prediction& prediction : Predictor(examples).predict_all(queries, 0, lookup))
     fmt::print("{:g}\n", prediction.cost);
 }

@@ -87,13 +87,12 @@ void Learning::observe(const Job& job, const AttemptRecord& attempt, AgentId age
   // An attempt is never read before it ends, so this closes in on the clock's origin from above.
   if (is_real && (is_lasting || !is_finite(state.clock_origin)))
     state.clock_origin = std::min(state.clock_origin, unix_time_now() - attempt.ending.end);
-  const Sighting sighting{
-      .host = is_real ? name_key(resource.host) : 0,
-      .agent = earlier ? no_agent : agent.value,
-      .speed = resource.speed(job.type(attempt.begun.task.task)) / state.choice.time_scale,
-      .clock_origin = is_real ? state.clock_origin : unstated,
-      .to_save = is_real && !earlier};
-  const auto work = state.forecaster.observe(job, attempt, sighting);
+  const AttemptSite site{.host = is_real ? name_key(resource.host) : 0,
+                         .agent = earlier ? no_agent : agent.value,
+                         .speed = resource.speed(job.type(attempt.begun.task.task)) / state.choice.time_scale,
+                         .clock_origin = is_real ? state.clock_origin : unstated,
+                         .to_save = is_real && !earlier};
+  const auto work = state.forecaster.observe(job, attempt, site);
   if (earlier) return;
   if (is_lasting && work) ++state.lasting;
   if (outcome != Outcome::done && (!attempt.last || outcome == Outcome::cancelled)) return;
