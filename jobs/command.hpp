@@ -1,7 +1,9 @@
 // What a task runs, with its item and fields filled in. Arrays are expanded here, one task at a time.
 #pragma once
 
+#include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "jobs/job.hpp"
@@ -14,9 +16,18 @@ struct Command {
   std::string cwd;                // Absolute.
   std::string stdout_path;        // Absolute, or empty to capture.
   std::string stderr_path;
-  std::vector<std::string> inputs;  // Absolute.
+  std::vector<std::string> inputs;   // Absolute.
+  std::vector<std::string> scripts;  // Absolute: what it runs by path or through an interpreter.
 };
 
-Command expand_command(const Job& job, TaskId task);
+// A shell reads the item from WEFT_ITEM, which the executor sets. `inherited` is the environment that the
+// task will get, as NAME=value: an exported function in it may hide a program.
+Command expand_command(const Job& job, TaskId task, std::span<const std::string> inherited = {});
+
+// Traits::cwd for a folder that is `written` relative to `base`, and may hold the item.
+std::string stored_cwd(std::string_view base, std::string_view written);
+
+// Whether `shell` quotes as sh does. Into the text for any other, an item goes as it is.
+bool is_bourne_shell(std::span<const std::string_view> shell);
 
 }  // namespace weft

@@ -1,0 +1,51 @@
+#include "jobs/item.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+namespace weft {
+
+Item Item::of(const Job& job, TaskId task) {
+  if (job.step(task).has_items == 0) return {};
+  Item item{true, job.item(task), job.words(job.traits(task).field_names), job.words(job.row(task).fields)};
+  item.fields.resize(item.field_names.size());
+  return item;
+}
+
+std::optional<Placeholder> Item::placeholder_at(std::string_view written, std::size_t at) const {
+  if (!exists || written[at] != '{') return std::nullopt;
+  const std::size_t braces = written.substr(at).starts_with("{{") ? 2 : 1;
+  const std::size_t close = written.find_first_of("{}", at + braces);
+  if (close == std::string_view::npos || !written.substr(close).starts_with(braces == 2 ? "}}" : "}"))
+    return std::nullopt;
+  const std::string_view name = written.substr(at + braces, close - at - braces);
+  const auto field = std::ranges::find(field_names, name);
+  if (!name.empty() && field == field_names.end()) return std::nullopt;
+  const std::size_t length = name.size() + 2 * braces;
+  if (braces == 2) return Placeholder{length, name, written.substr(at + 1, length - 2), true};
+  if (name.empty()) return Placeholder{length, name, text};
+  const std::string_view before = written.substr(0, at);
+  if (before.ends_with('$') && !before.ends_with("\\$")) return std::nullopt;
+  return Placeholder{length, name, fields[field - field_names.begin()]};
+}
+
+std::string Item::fill(std::string_view written) const {
+  if (!exists) return std::string(written);
+  std::string filled;
+  std::size_t at = 0;
+  for (std::size_t open = 0; (open = written.find('{', at)) != std::string_view::npos;) {
+    const auto found = placeholder_at(written, open);
+    filled.append(written, at, open - at).append(found ? found->value : "{");
+    at = open + (found ? found->length : 1);
+  }
+  return filled.append(written, at);
+}
+
+std::string item_variable(std::string_view field) {
+  std::string name = field.empty() ? "WEFT_ITEM" : "WEFT_ITEM_";
+  for (const char letter : field)
+    name += std::isalnum(static_cast<unsigned char>(letter)) != 0 ? letter : '_';
+  return name;
+}
+
+}  // namespace weft

@@ -1,0 +1,36 @@
+// A task's item and fields, and the places in a text that stand for them: {} and {field}.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "jobs/job.hpp"
+
+namespace weft {
+
+struct Placeholder {
+  std::size_t length = 0;  // In the text.
+  std::string_view field;  // Empty for the item.
+  std::string_view value;
+  bool is_escaped = false;  // {{}} or {{field}}, whose value is the same with single braces.
+};
+
+struct Item {
+  bool exists = false;  // If not, braces mean nothing.
+  std::string_view text;
+  std::vector<std::string_view> field_names;
+  std::vector<std::string_view> fields;
+
+  static Item of(const Job& job, TaskId task);
+
+  // ${field} is none: that is a shell's variable.
+  std::optional<Placeholder> placeholder_at(std::string_view written, std::size_t at) const;
+  std::string fill(std::string_view written) const;
+};
+
+// WEFT_ITEM, or WEFT_ITEM_field with `_` for whatever a variable's name cannot hold.
+std::string item_variable(std::string_view field);
+
+}  // namespace weft
