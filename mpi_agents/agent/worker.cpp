@@ -16,6 +16,7 @@ constexpr std::size_t max_batch = 512;
 // Claimed tasks go back on the board when none has started for this long.
 constexpr Seconds patience{0.03};
 constexpr Seconds pressure_review{0.1};
+constexpr Seconds shortest_deep_review{1};
 
 }  // namespace
 
@@ -70,6 +71,8 @@ Activity Worker::work() {
     co_await settle();
     if (runner.is_winding_down()) co_return;
     co_await policy_->choose();
+    count_sinks(access, sinks_);
+    sinks_.clear();
     suspects_lost_wake_ = false;
     if (!hand.empty()) co_await offer_hand();
     if (runner.queued() > 0) give_back_.set_by(context.now + patience);
@@ -90,7 +93,10 @@ Activity Worker::settle() {
     if (finished_.empty()) co_return;
     resolved_.clear();
     released_.clear();
-    for (const Finished& one : finished_) resolved_.push_back({one.held.ref, one.standing, one.end});
+    for (const Finished& one : finished_) {
+      resolved_.push_back({one.held.ref, one.standing, one.end});
+      if (plan.task(one.held.ref).sink) sinks_.push_back(one.held.ref);
+    }
     co_await resolve(access, resolved_, released_);
     policy_->on_resolved(finished_);
     receive(finished_, released_);
@@ -145,6 +151,12 @@ Activity Worker::look(std::size_t depth) {
   co_await weft::look(access, access.seat().region, Word{1} << access.seat().number, depth, view_);
   board_is_bare_ = board_is_bare_ && view_.is_bare() && view_.notices.empty();
   if (!view_.notices.empty() || !invitations_.empty()) co_await look_abroad(depth);
+
+  // A task that fits may lie deeper, and nobody is woken when others uncover it.
+  const auto is_deeper = [&](std::int64_t count) { return count > static_cast<std::int64_t>(depth); };
+  if (signed_up_ && std::ranges::any_of(view_.ready_counts, is_deeper)) {
+    stir_at(context.now + std::max(shortest_deep_review, (context.now - context.began) / 100));
+  }
 
   std::vector<Mark> unwanted;
   std::erase_if(view_.sightings, [&](const Sighting& seen) {

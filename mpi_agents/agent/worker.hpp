@@ -66,6 +66,7 @@ class Worker {
   std::vector<Finished> finished_, passed_;  // `passed_` were resolved without running.
   std::vector<Resolved> resolved_;
   std::vector<Released> released_;
+  std::vector<TaskRef> sinks_;  // Resolved, and not yet counted.
   Word baton_ = 0;
   bool stirred_ = false;
   bool halted_ = false;

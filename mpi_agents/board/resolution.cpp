@@ -62,7 +62,7 @@ Activity complete_count(Access& access, RegionId region, Address address, std::i
   complete = amount == whole || batch.sum(0) + amount == whole;
 }
 
-Activity count_sinks(Access& access, TaskRef sink, std::int64_t count) {
+Activity count_piece(Access& access, TaskRef sink, std::int64_t count) {
   const Piece& piece = access.plan.pieces[access.plan.task(sink).piece];
   const PlannedJob& job = access.plan.jobs[sink.job];
   bool last = false;
@@ -71,19 +71,6 @@ Activity count_sinks(Access& access, TaskRef sink, std::int64_t count) {
     co_await complete_count(access, job.home, job.words + job_word::pieces_ended, 1, job.pieces, last);
   if (last) co_await close_job(access, sink.job, last);
   if (last) co_await count_closed_job(access, sink.job);
-}
-
-void count_all_sinks(Access& access, std::span<const Resolved> resolved) {
-  const Plan& plan = access.plan;
-  std::int64_t count = 0;
-  for (std::size_t nth = 0; nth < resolved.size(); ++nth) {
-    const PlannedTask& task = plan.task(resolved[nth].ref);
-    if (!task.sink) continue;
-    ++count;
-    const PlannedTask* next = nth + 1 < resolved.size() ? &plan.task(resolved[nth + 1].ref) : nullptr;
-    if (next != nullptr && next->sink && next->piece == task.piece) continue;
-    access.detach(count_sinks(access, resolved[nth].ref, std::exchange(count, 0)));
-  }
 }
 
 // `counted` are the children that `batch` counts a parent for.
@@ -150,7 +137,6 @@ EndRun too_many_failures(const Settings& settings) {
 Activity resolve(Access& access, std::span<const Resolved> resolved, std::vector<Released>& released) {
   const Plan& plan = access.plan;
   co_await publish_results(access, resolved);
-  count_all_sinks(access, resolved);
   Batch batch(access);
   std::vector<Released> counted;
   for (std::size_t by = 0; by < resolved.size(); ++by) {
@@ -170,6 +156,17 @@ Activity resolve(Access& access, std::span<const Resolved> resolved, std::vector
     }
   }
   if (!counted.empty()) co_await count_parents(access, batch, counted, released);
+}
+
+void count_sinks(Access& access, std::span<const TaskRef> sinks) {
+  // Their records must outlive this agent before the run can end on them.
+  if (sinks.empty() || !access.context.ports.journal.flush()) return;
+  const auto piece = [&](std::size_t nth) { return access.plan.task(sinks[nth]).piece; };
+  for (std::size_t first = 0, end = 1; first < sinks.size(); ++end) {
+    if (end < sinks.size() && piece(end) == piece(first)) continue;
+    access.detach(count_piece(access, sinks[first], static_cast<std::int64_t>(end - first)));
+    first = end;
+  }
 }
 
 Activity close_job(Access& access, JobId job, bool& first) {

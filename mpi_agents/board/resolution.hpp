@@ -32,6 +32,9 @@ EndRun too_many_failures(const Settings& settings);
 
 Activity resolve(Access& access, std::span<const Resolved> resolved, std::vector<Released>& released);
 
+// Best called after the next start, whose journal write then serves both.
+void count_sinks(Access& access, std::span<const TaskRef> sinks);
+
 // Counts the job as ended. `first` is false if somebody else has done so.
 Activity close_job(Access& access, JobId job, bool& first);
 Activity count_closed_job(Access& access, JobId job);
