@@ -1,0 +1,59 @@
+// A rank's link and window, and the polling that keeps them moving. The ports take calls from any OS thread;
+// all else belongs to the one that started MPI.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "mpi_agents/agent/ports.hpp"
+#include "mpi_agents/mpi/doorbell.hpp"
+#include "mpi_agents/mpi/session.hpp"
+#include "mpi_agents/mpi/window_kind.hpp"
+
+namespace weft {
+
+class MpiLink;
+class RmaWindow;
+
+struct Envelope {
+  AgentId peer;
+  std::vector<Word> words;
+};
+
+// What one poll brought for the agent.
+struct Arrivals {
+  std::vector<Envelope> letters;
+  std::vector<Callback> finished_batches;
+};
+
+class Fabric {
+ public:
+  // Collective. Where the window cannot be made, the board travels by messages.
+  Fabric(Session& session, WindowKind kind, std::size_t capacity_words);
+  ~Fabric();
+
+  Link& link();
+  // Null for the `message` window.
+  Window* window() { return window_.get(); }
+  Doorbell& doorbell();
+
+  Arrivals poll();
+  // How long the loop may sleep before it polls again, unless the doorbell rings.
+  Seconds pause() const;
+  bool has_unsent() const;
+
+  // `pulse` keeps rising while that agent's loop turns, provided that it is probed now and then.
+  void probe(AgentId agent);
+  std::uint64_t pulse(AgentId agent) const;
+
+ private:
+  class Loopback;
+
+  std::unique_ptr<Loopback> loopback_;
+  std::unique_ptr<MpiLink> link_;
+  std::unique_ptr<Window> window_;
+  RmaWindow* rma_ = nullptr;
+  Seconds last_traffic_ = host_time();
+};
+
+}  // namespace weft

@@ -1,0 +1,88 @@
+#include "mpi_agents/mpi/stack.hpp"
+
+#include <mpi.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+#include <string_view>
+
+namespace weft {
+namespace {
+
+std::optional<std::uint32_t> number_in(const char* variable) {
+  const char* text = std::getenv(variable);
+  if (text == nullptr) return std::nullopt;
+  return std::strtoul(text, nullptr, 10);
+}
+
+// The text after `name =` in a file of Open MPI parameters.
+std::optional<std::string> parameter_in(const std::string& path, std::string_view name) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    const auto equals = line.find('=');
+    std::string key;
+    std::istringstream(line.substr(0, equals)) >> key;
+    if (key == name && equals != std::string::npos) return line.substr(equals + 1);
+  }
+  return std::nullopt;
+}
+
+// Debian's package switches off the only one-sided component that reaches other hosts over TCP.
+bool debian_excludes_pt2pt() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
+  int length = 0;
+  MPI_Get_library_version(version.data(), &length);
+  if (std::string_view(version.data()).find("Debian") == std::string_view::npos) return false;
+  const std::string chosen = parameter_in("/etc/openmpi/openmpi-mca-params.conf", "osc").value_or("");
+  return chosen.find('^') != std::string::npos && chosen.find("pt2pt") != std::string::npos;
+}
+
+}  // namespace
+
+MpiStack mpi_stack() {
+#ifdef OMPI_MAJOR_VERSION
+  return OMPI_MAJOR_VERSION < 5 ? MpiStack::open_mpi_4 : MpiStack::open_mpi_5;
+#else
+  return MpiStack::mpich;
+#endif
+}
+
+std::string mpiexec_path() { return access(WEFT_MPIEXEC, X_OK) == 0 ? WEFT_MPIEXEC : "mpiexec"; }
+
+std::optional<LaunchedRank> launched_rank() {
+  // The shell of `srun --pty` is one task of a step whose other tasks run no Weft.
+  if (number_in("SLURM_PTY_PORT") && !number_in("OMPI_COMM_WORLD_SIZE") && !number_in("PMI_SIZE")) return {};
+  // A batch script has SLURM_PROCID too, but no step.
+  constexpr std::array<std::array<const char*, 2>, 3> conventions{
+      {{"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"},
+       {"PMI_RANK", "PMI_SIZE"},
+       {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"}}};
+  for (const auto& [rank_variable, size_variable] : conventions) {
+    const auto rank = number_in(rank_variable);
+    const auto size = number_in(size_variable);
+    if (rank && size) return LaunchedRank{*rank, *size};
+  }
+  return std::nullopt;
+}
+
+void prefer_mca(const std::string& name, const std::string& value) {
+  const char* home = std::getenv("HOME");
+  if (home != nullptr && parameter_in(std::string(home) + "/.openmpi/mca-params.conf", name)) return;
+  setenv(("OMPI_MCA_" + name).c_str(), value.c_str(), 0);
+}
+
+void tune_mpi_stack() {
+  if (mpi_stack() == MpiStack::mpich) return;
+  const auto size = number_in("OMPI_COMM_WORLD_SIZE");
+  // Probing for fabrics takes 0.2 s, and one host needs none.
+  if (size && size == number_in("OMPI_COMM_WORLD_LOCAL_SIZE")) prefer_mca("pml", "ob1");
+  if (mpi_stack() != MpiStack::open_mpi_4) return;
+  // With poll(), a send to a peer that has just died can spin for ever.
+  prefer_mca("opal_event_include", "epoll");
+  if (debian_excludes_pt2pt()) prefer_mca("osc", "sm,pt2pt");
+}
+
+}  // namespace weft

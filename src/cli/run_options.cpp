@@ -1,0 +1,128 @@
+#include "src/cli/run_options.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "io/formats/quantities.hpp"
+#include "src/cli/job_options.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::int64_t max_agents = 1 << 20;
+
+struct Declaration {
+  const char* name;
+  const char* placeholder;
+  const char* help;
+};
+
+constexpr std::array<Declaration, 20> shared_options{{
+    {"out", "DIR", "The run folder (default: a new one under weft-runs/)"},
+    {"resume", "", "Skip what succeeded in --out, and run the rest"},
+    {"rerun", "PATTERN", "With --resume, run these tasks and their descendants again"},
+    {"dry-run", "", "List what would run, and why"},
+    {"agents", "N", "Ranks (default: one per node of the allocation, else one)"},
+    {"cpus", "N", "CPUs of each agent"},
+    {"memory", "SIZE", "Memory of each agent"},
+    {"cluster", "FILE", "The agents, from a cluster file"},
+    {"policy", "NAME", "adaptive (default), reserve, meta or fifo-llf"},
+    {"admission", "NAME", "mpc (default) or edf"},
+    {"mpc-horizon", "N", "Steps that admission looks ahead, 5 to 20"},
+    {"mpc-weights", "A1,A2,A3,A4", "Weights of misses, delay, profile and queue"},
+    {"start-beta", "X", "Scales how many tasks one decision may start"},
+    {"window", "NAME", "auto (default), shared, rma or message"},
+    {"region-size", "N", "Agents per region, up to 64 (default: from the hosts)"},
+    {"max-failures", "N", "Start nothing more after N tasks have failed"},
+    {"wall-time", "T", "When the run must have stopped (default: the end of the allocation)"},
+    {"history", "PATH", "Learn from this history, run folder or table"},
+    {"no-history", "", "Neither read nor add to a history"},
+    {"json", "", "Print the summary as one JSON object"},
+}};
+
+// `names` are in the order of the enumerators.
+template <class Enum>
+Enum chosen(const Options& options, const std::string& name, const Arguments& names) {
+  return static_cast<Enum>(std::ranges::find(names, options.choice(name, names)) - names.begin());
+}
+
+ObjectiveWeights parse_weights(std::string_view text) {
+  if (std::ranges::count(text, ',') != 3) throw InputError("give four numbers, with commas between them");
+  ObjectiveWeights weights;
+  for (double* weight : {&weights.misses, &weights.delay, &weights.profile, &weights.queue}) {
+    const std::size_t comma = text.find(',');
+    *weight = parse_amount(text.substr(0, comma));
+    text.remove_prefix(comma + 1);
+  }
+  return weights;
+}
+
+AdmissionSettings read_admission(const Options& options) {
+  AdmissionSettings admission{.kind = chosen<AdmissionKind>(options, "admission", {"mpc", "edf"})};
+  admission.horizon_steps =
+      options.integer("mpc-horizon", min_horizon_steps, max_horizon_steps).value_or(admission.horizon_steps);
+  admission.weights = options.parsed("mpc-weights", parse_weights).value_or(admission.weights);
+  admission.beta = options.amount("start-beta").value_or(admission.beta);
+  if (admission.beta == 0) throw InputError("--start-beta: must be above zero");
+  return admission;
+}
+
+}  // namespace
+
+void add_run_options(Options& options, const Arguments& omitted) {
+  for (const auto& [name, placeholder, help] : shared_options) {
+    if (std::ranges::count(omitted, name) != 0) continue;
+    if (std::string_view(name) == "rerun") {
+      options.repeated(name, placeholder, help);
+    } else {
+      options.value(name, placeholder, help);
+    }
+  }
+  add_job_options(options);
+}
+
+RunOptions read_run_options(const Options& options, const Arguments& omitted) {
+  RunOptions run;
+  run.out = options.text("out").value_or("");
+  run.resume = options.has("resume");
+  run.dry_run = options.has("dry-run");
+  run.rerun = options.texts("rerun");
+  if (options.has("out") && run.out.empty()) throw InputError("--out needs a folder's name");
+  if (run.resume && run.out.empty()) throw InputError("--resume needs --out, the folder to resume");
+
+  run.millicpus = options.millicpus("cpus");
+  run.memory_bytes = options.size("memory");
+  if (run.memory_bytes == 0) throw InputError("--memory: must be above zero");
+  if (const auto path = options.text("cluster")) run.cluster = read_cluster_file(*path);
+  if (std::ranges::count(omitted, "agents") == 0) run.agents = options.integer("agents", 1, max_agents);
+  if (!run.agents && run.cluster && run.cluster->agent_count() != 0) run.agents = run.cluster->agent_count();
+
+  const Arguments policies{"adaptive", "reserve", "meta", "fifo-llf"};
+  run.policy = options.choice("policy", policies);
+  run.settings.policy = chosen<PolicyKind>(options, "policy", policies);
+  run.settings.admission = read_admission(options);
+  run.settings.region_size = options.integer("region-size", 1, max_region_size).value_or(0);
+  run.settings.max_failures = options.integer("max-failures", 1).value_or(0);
+  run.window = chosen<WindowKind>(options, "window", {"auto", "shared", "rma", "message"});
+  run.wall_time = options.parsed("wall-time", parse_time_limit).value_or(never);
+
+  if (options.has("history") && options.has("no-history"))
+    throw InputError("give --history or --no-history, not both");
+  run.history = {.path = options.text("history").value_or(""), .enabled = !options.has("no-history")};
+  run.style = options.has("json") ? SummaryStyle::json : SummaryStyle::text;
+  return run;
+}
+
+void add_real_run_options(Options& options) {
+  options.value("emulate", "SCALE", "Real ranks, but each task is a timer of its duration times SCALE")
+      .flag("stay", "Wait for more jobs until cancelled or out of time")
+      .flag("pin", "Give each task cores of its own")
+      .value("hosts", "A,B,...", "Start the agents on these hosts, which must all see the run folder")
+      .value("lease", "T", "How long a silent agent's tasks may run on (default: 20s; 2m on NFS or Lustre)");
+}
+
+Seconds wall_time_margin(Seconds wall_time) {
+  return std::min(wall_time / 2, std::clamp(wall_time / 20, Seconds{1}, Seconds{120}));
+}
+
+}  // namespace weft

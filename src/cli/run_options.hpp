@@ -1,0 +1,44 @@
+// The options that `run`, `simulate`, `sbatch` and `scale` share: the agents, their settings and the history.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "io/formats/cluster_file.hpp"
+#include "mpi_agents/agent/settings.hpp"
+#include "mpi_agents/mpi/window_kind.hpp"
+#include "src/cli/options.hpp"
+#include "src/run/conclusion.hpp"
+#include "src/run/learning.hpp"
+
+namespace weft {
+
+struct RunOptions {
+  std::string out;  // Empty for a new folder.
+  bool resume = false;
+  bool dry_run = false;
+  Arguments rerun;
+  std::optional<std::uint32_t> agents;  // --agents, or else what the cluster file counts.
+  std::optional<std::int64_t> millicpus;
+  std::optional<std::int64_t> memory_bytes;
+  std::optional<ClusterFile> cluster;
+  std::string policy;  // Its name.
+  Settings settings;   // All but `launched`, `stop_at`, `stay` and `wait_for_transfers`.
+  WindowKind window = WindowKind::automatic;
+  Seconds wall_time = never;
+  HistoryChoice history;
+  SummaryStyle style = SummaryStyle::text;
+};
+
+// Includes add_job_options. The command declares the `omitted` options itself, or not at all.
+void add_run_options(Options& options, const Arguments& omitted = {});
+RunOptions read_run_options(const Options& options, const Arguments& omitted = {});
+
+// --emulate, --stay, --pin, --hosts and --lease: what only real ranks take.
+void add_real_run_options(Options& options);
+
+// How long before the end of a wall time the tasks are cancelled.
+Seconds wall_time_margin(Seconds wall_time);
+
+}  // namespace weft
