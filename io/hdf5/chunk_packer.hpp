@@ -2,12 +2,25 @@
 #pragma once
 
 #include <cstddef>
-#include <span>
+#include <memory>
 #include <vector>
+
+#include "io/hdf5/table.hpp"
+
+struct libdeflate_compressor;
 
 namespace weft {
 
-// `cells` fills the first of the chunk's `rows`. May be called from several OS threads at once.
-std::vector<char> pack_chunk(std::span<const char> cells, std::size_t width, std::size_t rows);
+class ChunkPacker {
+ public:
+  ChunkPacker();
+
+  // Turns the column's cells into a chunk of `rows` rows, of which they are the first.
+  void pack(Column& column, std::size_t rows);
+
+ private:
+  std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor_;
+  std::vector<char> planes_;
+};
 
 }  // namespace weft

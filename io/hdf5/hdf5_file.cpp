@@ -1,10 +1,11 @@
 #include "io/hdf5/hdf5_file.hpp"
 
 #include <hdf5.h>
-#include <omp.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <deque>
+#include <future>
 #include <utility>
 
 #include "io/hdf5/chunk_packer.hpp"
@@ -84,36 +85,51 @@ class Hdf5Table : public TableSink {
  public:
   explicit Hdf5Table(Handle group) : group_(std::move(group)) {}
 
-  void write(std::span<const Column> columns, std::size_t rows) override {
-    const bool first = datasets_.empty();
-    if (first) create_datasets(columns, rows);
-    if (rows == 0) return;
-    std::vector<std::vector<char>> chunks(columns.size());
-    if (rows < block_rows / 8) {
-      for (std::size_t at = 0; at < columns.size(); ++at) chunks[at] = pack(columns[at], rows);
-    } else {
-#pragma omp parallel for schedule(dynamic) num_threads(packing_threads())
-      for (std::size_t at = 0; at < columns.size(); ++at) chunks[at] = pack(columns[at], rows);
-    }
-    const hsize_t offset = rows_;
-    rows_ += rows;
-    for (std::size_t at = 0; at < columns.size(); ++at) {
-      if (!first) checked(H5Dset_extent(datasets_[at], &rows_));
-      if (columns[at].width == 0) {
-        write_uneven_text(datasets_[at], columns[at], offset, rows);
-      } else {
-        checked(H5Dwrite_chunk(datasets_[at], H5P_DEFAULT, 0, &offset, chunks[at].size(), chunks[at].data()));
-      }
-    }
+  // Blocks are packed on other OS threads while this one makes the next. OpenMP's would spin meanwhile.
+  void write(std::span<const Column> columns, std::size_t rows, bool last) override {
+    constexpr std::size_t most_packing = 3;
+    if (datasets_.empty()) create_datasets(columns, rows);
+    std::unique_ptr<Block> block =
+        packing_.size() < most_packing ? std::make_unique<Block>() : store_oldest();
+    block->columns.assign(columns.begin(), columns.end());
+    block->rows = rows;
+    const auto launch = last ? std::launch::deferred : std::launch::async | std::launch::deferred;
+    if (rows != 0) packing_.push_back(std::async(launch, pack, std::move(block), chunk_rows_));
+    while (last && !packing_.empty()) store_oldest();
   }
 
  private:
-  // A table has no more heavy columns than this.
-  static int packing_threads() { return std::min(omp_get_max_threads(), 6); }
+  struct Block {
+    std::vector<Column> columns;
+    hsize_t rows = 0;
+    ChunkPacker packer;
+  };
 
-  std::vector<char> pack(const Column& column, std::size_t rows) const {
-    if (column.width == 0) return {};
-    return pack_chunk(std::span(column.cells).first(rows * column.width), column.width, chunk_rows_);
+  static std::unique_ptr<Block> pack(std::unique_ptr<Block> block, std::size_t chunk_rows) {
+    for (Column& column : block->columns) {
+      if (column.width == 0) continue;
+      column.cells.resize(block->rows * column.width);
+      block->packer.pack(column, chunk_rows);
+    }
+    return block;
+  }
+
+  // Returns the block, whose memory can be used again.
+  std::unique_ptr<Block> store_oldest() {
+    std::unique_ptr<Block> block = packing_.front().get();
+    packing_.pop_front();
+    const hsize_t offset = std::exchange(rows_, rows_ + block->rows);
+    for (std::size_t at = 0; at < datasets_.size(); ++at) {
+      const Column& column = block->columns[at];
+      if (offset != 0) checked(H5Dset_extent(datasets_[at], &rows_));
+      if (column.width == 0) {
+        write_uneven_text(datasets_[at], column, offset, block->rows);
+      } else {
+        checked(
+            H5Dwrite_chunk(datasets_[at], H5P_DEFAULT, 0, &offset, column.cells.size(), column.cells.data()));
+      }
+    }
+    return block;
   }
 
   void create_datasets(std::span<const Column> columns, hsize_t rows) {
@@ -145,6 +161,7 @@ class Hdf5Table : public TableSink {
 
   Handle group_;
   std::vector<Handle> datasets_;
+  std::deque<std::future<std::unique_ptr<Block>>> packing_;
   hsize_t chunk_rows_ = 0;
   hsize_t rows_ = 0;
 };

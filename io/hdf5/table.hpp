@@ -35,7 +35,7 @@ struct Column {
 class TableSink {
  public:
   virtual ~TableSink() = default;
-  virtual void write(std::span<const Column> columns, std::size_t rows) = 0;
+  virtual void write(std::span<const Column> columns, std::size_t rows, bool last) = 0;
 };
 
 class TableStore {
@@ -67,7 +67,7 @@ class Table {
     (put(*column++, row, cells), ...);
   }
 
-  void finish() { sink_->write(columns_, rows_); }
+  void finish() { sink_->write(columns_, rows_, true); }
 
  private:
   template <class Cell>
@@ -92,7 +92,7 @@ class Table {
   void make_room() {
     const bool full = rows_ == block_rows;
     if (full) {
-      sink_->write(columns_, rows_);
+      sink_->write(columns_, rows_, false);
       rows_ = 0;
     } else {
       room_ = room_ == 0 ? block_rows / 512 : 8 * room_;

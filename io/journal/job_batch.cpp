@@ -3,6 +3,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include <array>
+
 #include "io/journal/file.hpp"
 #include "jobs/input_error.hpp"
 
@@ -107,8 +109,10 @@ JobBatch read_batch(const Image& file, const std::string& path) {
 
 void verify_batch(const Image& file, const std::string& path) {
   if (file.bytes.size() < checksum_bytes) refuse_damaged(path);
-  const std::uint64_t sum = XXH3_64bits(file.bytes.data(), file.bytes.size() - checksum_bytes);
-  if (std::memcmp(&sum, file.bytes.last(sizeof sum).data(), sizeof sum) != 0) refuse_damaged(path);
+  const std::array<std::uint64_t, 2> ending = {
+      8, XXH3_64bits(file.bytes.data(), file.bytes.size() - checksum_bytes)};
+  if (std::memcmp(ending.data(), file.bytes.last(checksum_bytes).data(), checksum_bytes) != 0)
+    refuse_damaged(path);
 }
 
 bool write_batch(const std::string& path, std::span<const Job> jobs, std::span<const Inheritance> inherited,

@@ -54,7 +54,7 @@ class CsvTable : public TableSink {
   explicit CsvTable(const std::string& path)
       : path_(path), file_(open_file(path, O_WRONLY | O_CREAT | O_TRUNC)) {}
 
-  void write(std::span<const Column> columns, std::size_t rows) override {
+  void write(std::span<const Column> columns, std::size_t rows, bool /*last*/) override {
     std::string lines;
     std::vector<const char*> texts;
     for (const Column& column : columns) {

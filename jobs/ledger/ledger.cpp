@@ -5,11 +5,10 @@
 #include <limits>
 #include <utility>
 
+#include "jobs/limits.hpp"
+
 namespace weft {
 namespace {
-
-// Far above any run. It keeps a wild number from taking all memory.
-constexpr std::uint32_t max_agents = 1 << 20;
 
 constexpr Seconds slow_start{1};
 
@@ -29,7 +28,7 @@ bool names_known(std::span<const Job> jobs, const AttemptRecord& attempt) {
 }
 bool names_known(std::span<const Job> jobs, const ThreadRecord& thread) { return thread.job < jobs.size(); }
 bool names_known(std::span<const Job> jobs, const EventRecord& event) {
-  if (event.kind == EventKind::death) return event.subject < max_agents;
+  if (event.kind == EventKind::death) return event.subject < limits::agents;
   return (event.kind != EventKind::withdrawal && event.kind != EventKind::late) ||
          event.subject < jobs.size();
 }
@@ -88,14 +87,14 @@ void Ledger::add_job(const Job& job, const Inheritance& inherited) {
 
 bool Ledger::accepts(AgentId agent, const Record& record) const {
   const Seconds death = agent < agents_.size() ? agents_[agent].death : never;
-  return agent < max_agents &&
+  return agent < limits::agents &&
          std::visit(
              [&](const auto& content) { return names_known(jobs_, content) && !(time_of(content) > death); },
              record);
 }
 
 bool Ledger::apply(AgentId agent, const Record& record) {
-  if (agent >= max_agents) return false;
+  if (agent >= limits::agents) return false;
   AgentAccount& account = agent_account(agent);
   return std::visit(
       [&]<class Content>(const Content& content) {

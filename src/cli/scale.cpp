@@ -12,12 +12,11 @@
 #include "io/formats/quantities.hpp"
 #include "io/report/scaling.hpp"
 #include "jobs/descriptor.hpp"
+#include "jobs/limits.hpp"
 #include "src/cli/options.hpp"
 
 namespace weft {
 namespace {
-
-constexpr std::int64_t most_agents = 1 << 20;
 
 struct PlannedRun {
   std::string folder;
@@ -27,7 +26,8 @@ struct PlannedRun {
 std::set<std::int64_t> parse_sizes(const std::string& list) {
   std::set<std::int64_t> sizes;
   std::istringstream items(list);
-  for (std::string item; std::getline(items, item, ',');) sizes.insert(parse_integer(item, 1, most_agents));
+  for (std::string item; std::getline(items, item, ',');)
+    sizes.insert(parse_integer(item, 1, limits::agents));
   if (sizes.empty()) throw InputError("give numbers of agents, such as 64,256,4096");
   return sizes;
 }

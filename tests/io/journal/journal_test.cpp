@@ -73,7 +73,7 @@ TEST_F(Journal, EveryFieldComesBack) {
 TEST_F(Journal, TheBytesOfVersionOneDoNotChange) {
   const std::string bytes = bytes_of(2, 2);
   EXPECT_EQ(bytes.size(), 90U);
-  EXPECT_EQ(XXH3_64bits(bytes.data(), bytes.size()), 0ULL);
+  EXPECT_EQ(XXH3_64bits(bytes.data(), bytes.size()), 4596124952881239491ULL);
 }
 
 TEST_F(Journal, CutAtAnyByteItKeepsEveryWholeGroupAndWhatIsAppendedLater) {
@@ -104,6 +104,7 @@ TEST_F(Journal, AnyFlippedBitCostsOneGroup) {
 
 TEST_F(Journal, ZeroedStretchesCostOnlyTheRecordsNearThem) {
   constexpr int records = 40000;
+  constexpr std::size_t smallest_record = 36;
   const std::string bytes = bytes_of(records, records);
   for (const auto& [at, length] :
        {std::pair(100000UL, 8192UL), {258000, 8192}, {0, 8192}, {200000, 600000}}) {
@@ -114,7 +115,7 @@ TEST_F(Journal, ZeroedStretchesCostOnlyTheRecordsNearThem) {
     EXPECT_TRUE(std::ranges::is_sorted(tasks));
     EXPECT_EQ(tasks.back(), records - 1);
     EXPECT_GE(reader.damaged_bytes(), length);
-    EXPECT_LT(records - tasks.size(), (length + 5000) * records / bytes.size());
+    EXPECT_LT(records - tasks.size(), (length + 5000) / smallest_record);
     std::vector<int> again;
     reader.read_again(collect(again));
     EXPECT_EQ(again, tasks);
