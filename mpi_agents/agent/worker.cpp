@@ -142,13 +142,13 @@ bool Worker::is_wanted(TaskRef ref) {
   return !is_dropped;
 }
 
-Activity Worker::look(std::size_t depth) {
+Activity Worker::look(std::size_t depth, Word seats) {
   view_.sightings.clear();
   // Where a look is a round trip, a sleeper can rely on being woken.
   if (board_is_bare_ && !access.is_immediate(access.seat().region)) co_return;
   board_is_bare_ = signed_up_;
   counted_ = true;
-  co_await weft::look(access, access.seat().region, Word{1} << access.seat().number, depth, view_);
+  co_await weft::look(access, access.seat().region, seats | Word{1} << access.seat().number, depth, view_);
   board_is_bare_ = board_is_bare_ && view_.is_bare() && view_.notices.empty();
   if (!view_.notices.empty() || !invitations_.empty()) co_await look_abroad(depth);
 

@@ -35,8 +35,8 @@ class Worker {
   Decision last_decision;
 
   // The most urgent ready tasks that this agent can run, less those whose jobs can no longer be wanted.
-  // Valid for this round.
-  Activity look(std::size_t depth);
+  // Valid for this round. With `seats`, those that any of them can run.
+  Activity look(std::size_t depth, Word seats = 0);
   const View& view() const { return view_; }
   // Adds those of `wanted` that nobody took first to `won`, in their order, and asks for another round if
   // somebody did.

@@ -65,7 +65,7 @@ void rank_job(PlanDraft& draft, JobId id, double total_cpus) {
     entry.length_s = static_cast<float>(lengths[task].count());
     // Rounded down, so that rounding never condemns a job.
     if (!least.empty()) entry.least_s = std::nextafter(static_cast<float>(least[task].count()), 0.0F);
-    entry.urgency = planned.due - lengths[task];
+    entry.urgency = is_central(inputs.settings.policy) ? job.terms.arrival : planned.due - lengths[task];
     const TaskClass& kind = draft.classes[draft.class_numbers[draft.index({id, task})]];
     if (outlasts_allocation(least_duration(entry, kind), inputs.settings.launched, inputs.settings)) {
       entry.urgency += after_all_others;

@@ -63,8 +63,9 @@ Activity offer(Access& access, std::span<Mark> marks, Seconds ready) {
   co_await batch.apply();
   for (std::size_t nth = 0; nth < offered.size(); ++nth) {
     const Queue& queue = *offered[nth].first;
-    wake(access, queue.region, batch[nth] & offered[nth].capable_seats, plan.classes[queue.task_class],
-         offered[nth].count);
+    // Under a central policy only the controller that assigns is listed, whatever it can run itself.
+    const Word able = is_central(access.context.settings.policy) ? ~Word{0} : offered[nth].capable_seats;
+    wake(access, queue.region, batch[nth] & able, plan.classes[queue.task_class], offered[nth].count);
   }
 }
 

@@ -1,7 +1,9 @@
 // The default policy: take the most urgent ready work, follow its thread, and never hold a slot to wait.
 #include <algorithm>
+#include <map>
 
-#include "mpi_agents/agent/worker.hpp"
+#include "mpi_agents/policy/backlog.hpp"
+#include "mpi_agents/policy/peers.hpp"
 
 namespace weft {
 namespace {
@@ -13,9 +15,16 @@ struct Candidate {
   bool chosen = false;
 };
 
+struct Head {
+  std::uint32_t slot = ~0U;
+  std::uint32_t round = 0;
+  Seconds since{0};
+};
+
 class Adaptive final : public Policy {
  public:
-  explicit Adaptive(Worker& worker) : worker_(worker), plan_(worker.plan), self_(worker.context.self) {}
+  explicit Adaptive(Worker& worker)
+      : worker_(worker), plan_(worker.plan), self_(worker.context.self), peers_(worker), backlog_(worker) {}
 
   bool wants_waking() const override { return worker_.runner.has_room(); }
 
@@ -24,10 +33,14 @@ class Adaptive final : public Policy {
     const std::size_t ahead = worker_.batch_room();
     if (!runner.has_room() && ahead == 0) co_return;
     // An agent that starts one task at a time has no use for more than the head of each queue.
-    const std::size_t depth = ahead + (runner.capacity().cpus() > 1 ? runner.admission().view_depth() : 1);
+    std::size_t depth = ahead + (runner.capacity().cpus() > 1 ? runner.admission().view_depth() : 1);
+    const bool compares = peers_.differ() && ahead == 0;
+    if (compares)
+      depth = std::max<std::size_t>(depth, 1 * region().seat_count / std::max(region().queue_count, 1U) + 1);
     co_await worker_.look(depth);
     gather(depth);
-    if (candidates_.empty()) co_return;
+    if (compares && !candidates_.empty()) co_await leave_to_faster();
+    if (candidates_.empty()) co_return compares ? peers_.publish() : void();
     const bool started = runner.has_room() && admit();
     if (ahead > 0) choose_ahead(ahead);
 
@@ -36,8 +49,12 @@ class Adaptive final : public Policy {
     if (!wanted_.empty()) co_await worker_.claim(wanted_, taken_);
     if (!taken_.empty()) co_await worker_.take(taken_);
     wanted_.clear();
+    if (compares) peers_.publish();
     if (started && runner.has_room()) worker_.stir();
   }
+
+  Activity judge_arrival(JobId job, std::string& refusal) override { return backlog_.judge(job, refusal); }
+  void on_resolved(std::span<Finished> finished) override { backlog_.book(finished); }
 
   void halt() override {
     for (Held& held : taken_) worker_.runner.leave(held.thread);
@@ -46,11 +63,34 @@ class Adaptive final : public Policy {
  private:
   static constexpr std::uint32_t gone = ~0U;
 
+  const Region& region() const { return plan_.regions[worker_.access.seat().region]; }
+
+  Activity leave_to_faster() {
+    const auto is_my_best = [&](const Candidate& one) {
+      const TaskClass& kind = plan_.class_of(one.seen.ref);
+      return plan_.speed(kind, self_) >= 0.99 * kind.best_speed;
+    };
+    if (is_my_best(candidates_.front()) && worker_.runner.capacity().cpus() <= 1) co_return;
+    co_await peers_.read();
+    std::vector<Candidate*> by_urgency;
+    for (Candidate& one : candidates_) by_urgency.push_back(&one);
+    std::ranges::stable_sort(by_urgency, {},
+                             [&](const Candidate* one) { return plan_.task(one->seen.ref).urgency; });
+    std::size_t dealt = 0;
+    for (Candidate* one : by_urgency) {
+      if (++dealt > 1 * region().seat_count) break;
+      const Seconds head_start = one->in_hand != nullptr ? plan_.cluster().transfer : Seconds{0};
+      one->chosen = !peers_.falls_to_me(one->seen.ref, head_start) && !is_my_best(*one);
+    }
+    std::erase_if(candidates_, [](const Candidate& one) { return one.chosen; });
+  }
+
   // Urgency, less pressing by what this agent would lose against the fastest.
   Seconds rank(TaskRef ref) const {
     const TaskClass& kind = plan_.class_of(ref);
     const PlannedTask& task = plan_.task(ref);
-    return task.urgency + 4 * task.work * (1 / plan_.speed(kind, self_) - 1 / kind.best_speed);
+    return task.urgency + 4 * task.work * (1 / plan_.speed(kind, self_) - 1 / kind.best_speed) +
+           Seconds{0} * (kind.best_speed / plan_.speed(kind, self_) - 1);
   }
 
   void gather(std::size_t depth) {
@@ -70,21 +110,33 @@ class Adaptive final : public Policy {
     std::ranges::sort(candidates_, {}, order);
   }
 
+  // When a child became ready is read only with its claim. Admission needs it to guard the first in line, so
+  // it counts from when this agent first saw the task at the head of its queue.
+  Seconds ready_since(TaskRef ref) {
+    const PlannedTask& task = plan_.task(ref);
+    const Context& context = worker_.context;
+    if (task.open_parents == 0) return std::max(plan_.graph(ref.job).terms.arrival, context.began);
+    if (candidates_.size() == 1 && worker_.runner.is_idle()) return context.now;
+    Head& head = heads_[task.queue];
+    if (std::exchange(head.round, round_) != round_ && head.slot != task.slot)
+      head = {task.slot, round_, context.now};
+    return head.slot == task.slot ? head.since : context.now;
+  }
+
   bool admit() {
-    const Seconds now = worker_.context.now;
+    ++round_;
     applicants_.clear();
     for (const Candidate& one : candidates_) {
       const TaskRef ref = one.seen.ref;
       const PlannedTask& task = plan_.task(ref);
       const JobTerms& terms = plan_.graph(ref.job).terms;
-      applicants_.push_back(
-          {.need = plan_.need(ref, self_),
-           .duration = plan_.duration(ref, self_),
-           .due = plan_.due(ref),
-           .ready = task.open_parents == 0 ? std::max(terms.arrival, worker_.context.began) : now,
-           .firm = is_finite(terms.deadline),
-           .known = task.known,
-           .job = ref.job});
+      applicants_.push_back({.need = plan_.need(ref, self_),
+                             .duration = plan_.duration(ref, self_),
+                             .due = plan_.due(ref),
+                             .ready = ready_since(ref),
+                             .firm = is_finite(terms.deadline),
+                             .known = task.known,
+                             .job = ref.job});
     }
     const Decision& decision = worker_.runner.admission().decide(worker_.runner.node(), applicants_);
     for (const std::uint32_t position : decision.starts) pick(candidates_[position]);
@@ -118,6 +170,10 @@ class Adaptive final : public Policy {
   Worker& worker_;
   const Plan& plan_;
   AgentId self_;
+  Peers peers_;
+  Backlog backlog_;
+  std::map<std::uint32_t, Head> heads_;  // By queue.
+  std::uint32_t round_ = 0;
   std::vector<Candidate> candidates_;
   std::vector<Applicant> applicants_;
   std::vector<Sighting> wanted_;

@@ -34,5 +34,7 @@ class Policy {
 
 std::unique_ptr<Policy> make_policy(Worker& worker);
 std::unique_ptr<Policy> make_adaptive(Worker& worker);
+std::unique_ptr<Policy> make_reserve(Worker& worker);
+std::unique_ptr<Policy> make_central(Worker& worker);
 
 }  // namespace weft

@@ -1,7 +1,10 @@
 // Seeded random jobs and clusters, and a simulation that keeps its records.
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include <algorithm>
+#include <cstdlib>
 #include <random>
 #include <set>
 #include <string>
@@ -70,6 +73,22 @@ struct Simulated {
   std::vector<AgentAttempt> attempts;
   std::vector<ThreadRecord> threads;
 };
+
+// WEFT_SEEDS asks for a longer search than the usual one.
+inline std::uint64_t seed_count(std::uint64_t usual) {
+  const char* asked = std::getenv("WEFT_SEEDS");
+  return asked != nullptr ? std::stoull(asked) : usual;
+}
+
+inline void expect_orderly(const Simulated& run) {
+  EXPECT_EQ(run.count(EventKind::rescan), 0);
+  EXPECT_EQ(run.ledger.counts()[TaskState::pending], 0);
+  std::vector<double> booked(run.jobs.size());
+  for (const ThreadRecord& thread : run.threads) booked[thread.job] += thread.reward;
+  for (JobId job; job < booked.size(); ++job.value) {
+    if (run.ledger.state(job) == JobState::on_time) EXPECT_NEAR(booked[job], 100, 1e-6);
+  }
+}
 
 class Dice {
  public:

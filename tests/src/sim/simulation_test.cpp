@@ -1,7 +1,6 @@
 // The agents as a whole, in the simulator, whose referee checks the invariants of every run.
 #include <gtest/gtest.h>
 
-#include <cstdlib>
 #include <map>
 
 #include "jobs/input_error.hpp"
@@ -13,12 +12,6 @@ namespace {
 constexpr double overhead = 0.01;
 
 std::vector<TaskSketch> bag(std::size_t count, double work) { return std::vector(count, TaskSketch{work}); }
-
-// WEFT_SEEDS asks for a longer search than the usual one.
-std::uint64_t seed_count(std::uint64_t usual) {
-  const char* asked = std::getenv("WEFT_SEEDS");
-  return asked != nullptr ? std::stoull(asked) : usual;
-}
 
 TEST(Simulation, StartsTheLongestThreadFirst) {
   std::vector<TaskSketch> tasks = bag(6, 1);
@@ -132,16 +125,6 @@ TEST(Simulation, OneSeedGivesOneResult) {
     return times;
   };
   EXPECT_EQ(ends(), ends());
-}
-
-void expect_orderly(const Simulated& run) {
-  EXPECT_EQ(run.count(EventKind::rescan), 0);
-  EXPECT_EQ(run.ledger.counts()[TaskState::pending], 0);
-  std::vector<double> booked(run.jobs.size());
-  for (const ThreadRecord& thread : run.threads) booked[thread.job] += thread.reward;
-  for (JobId job; job < booked.size(); ++job.value) {
-    if (run.ledger.state(job) == JobState::on_time) EXPECT_NEAR(booked[job], 100, 1e-6);
-  }
 }
 
 TEST(Simulation, RandomRunsLoseNoWakeUpAndPayTheirRewards) {

@@ -1,0 +1,153 @@
+// The policies `fifo-llf` and `meta`: a region's first controller claims every task and assigns it by letter.
+// The other agents run what they are sent, and report their free tokens.
+#include <algorithm>
+#include <array>
+#include <deque>
+
+#include "mpi_agents/agent/worker.hpp"
+#include "mpi_agents/bus/connection.hpp"
+#include "mpi_agents/policy/placement.hpp"
+
+namespace weft {
+namespace {
+
+// How many tasks beyond the free slots the cost matrix chooses from, and how often it may pass the oldest by.
+constexpr std::size_t choice = 32;
+
+enum class Says : Word { assignment, room };
+
+// The body of a letter that says `room`.
+struct RoomReport {
+  Says says = Says::room;
+  Tokens free;
+  std::int64_t pool_room = 0;
+  std::uint64_t received = 0;  // Assignments so far.
+  friend bool operator==(const RoomReport&, const RoomReport&) = default;
+};
+using RoomWords = std::array<Word, sizeof(RoomReport) / sizeof(Word)>;
+
+class Central final : public Policy {
+ public:
+  explicit Central(Worker& worker)
+      : worker_(worker), plan_(worker.plan), assigner_(plan_.regions[worker.access.seat().region].owner()) {
+    if (assigns()) nodes_.resize(plan_.members(worker.access.seat().region).size());
+  }
+
+  bool wants_waking() const override { return assigns(); }
+
+  Activity choose() override {
+    taking_.swap(assigned_);
+    const std::uint64_t received = received_;
+    co_await worker_.take(taking_);
+    report_room(received);
+    // What this agent has released must be on the board before the oldest can be chosen.
+    if (assigns() && !worker_.hand.empty()) co_return worker_.stir();
+    if (assigns()) co_await assign();
+  }
+
+  void on_letter(AgentId sender, std::span<const Word> body) override {
+    hear(sender, body);
+    worker_.stir();
+  }
+
+ private:
+  struct Node {
+    RoomReport report;
+    std::deque<Tokens> unconfirmed;  // Assigned since that report.
+  };
+
+  bool assigns() const { return assigner_ == worker_.context.self; }
+
+  void hear(AgentId sender, std::span<const Word> body) {
+    if (static_cast<Says>(body[0]) == Says::assignment) {
+      assigned_.push_back(
+          {TaskRef::unpack(body[1]), word_time(body[2]), static_cast<std::uint32_t>(body[3])});
+      ++received_;
+      return;
+    }
+    RoomWords words;
+    std::ranges::copy(body, words.begin());
+    const auto report = std::bit_cast<RoomReport>(words);
+    Node& node = nodes_[plan_.seats[sender].number];
+    node.unconfirmed.erase(node.unconfirmed.begin(),
+                           node.unconfirmed.begin() + (report.received - node.report.received));
+    node.report = report;
+  }
+
+  void send(AgentId to, std::span<const Word> body) {
+    if (to == worker_.context.self) return hear(to, body);
+    worker_.context.bus.request(Send{to, LetterKind::policy, plan_.epoch, body});
+  }
+
+  void report_room(std::uint64_t received) {
+    const Runner& runner = worker_.runner;
+    const auto pool_room = static_cast<std::int64_t>(std::min<std::size_t>(runner.pool_room(), unlimited));
+    const RoomReport report{.free = runner.free(), .pool_room = pool_room, .received = received};
+    if (report != std::exchange(reported_, report)) send(assigner_, std::bit_cast<RoomWords>(report));
+  }
+
+  std::vector<NodeRoom> rooms() const {
+    std::vector<NodeRoom> rooms;
+    const auto members = plan_.members(worker_.access.seat().region);
+    for (std::size_t seat = 0; seat < members.size(); ++seat) {
+      const Node& node = nodes_[seat];
+      NodeRoom room{members[seat], node.report.free, node.report.pool_room - std::ssize(node.unconfirmed)};
+      for (const Tokens& need : node.unconfirmed) room.free -= need;
+      if (room.free.millicpus > 0 && room.pool_room > 0) rooms.push_back(room);
+    }
+    return rooms;
+  }
+
+  std::vector<Match> place(std::span<const Sighting> waiting, const std::vector<NodeRoom>& open) {
+    const Settings& settings = worker_.context.settings;
+    Placement placement(plan_, waiting, open);
+    if (settings.policy == PolicyKind::fifo_llf) return placement.oldest_on_least_loaded();
+    std::vector<Match> matches = placement.by_least_cost(settings.cost_weights, passed_by_ >= choice);
+    passed_by_ = std::ranges::count(matches, 0, &Match::task) > 0 ? 0 : passed_by_ + matches.size();
+    return matches;
+  }
+
+  Activity assign() {
+    const std::vector<NodeRoom> open = rooms();
+    if (open.empty()) co_return;
+    std::size_t depth = worker_.context.settings.policy == PolicyKind::meta ? choice : 0;
+    for (const NodeRoom& node : open) depth += static_cast<std::size_t>(std::ceil(node.free.cpus()));
+    co_await worker_.look(depth, ~Word{0});
+    std::vector<Sighting> waiting = worker_.view().sightings;
+    std::ranges::sort(waiting, {}, [&](const Sighting& seen) {
+      return std::pair(plan_.task(seen.ref).urgency, seen.ref.packed());
+    });
+    const std::vector<Match> matches = place(waiting, open);
+    if (matches.empty()) co_return;
+
+    std::vector<Sighting> wanted;
+    wanted.reserve(matches.size());
+    for (const Match& match : matches) wanted.push_back(waiting[match.task]);
+    std::vector<Held> won;
+    co_await worker_.claim(wanted, won);
+    auto match = matches.begin();
+    for (const Held& held : won) {
+      while (waiting[match->task].ref != held.ref) ++match;
+      const AgentId agent = open[match->node].agent;
+      nodes_[plan_.seats[agent].number].unconfirmed.push_back(plan_.need(held.ref, agent));
+      send(agent, std::array<Word, 4>{static_cast<Word>(Says::assignment), held.ref.packed(),
+                                      time_word(held.ready), held.offers});
+    }
+    worker_.stir();
+  }
+
+  Worker& worker_;
+  const Plan& plan_;
+  AgentId assigner_;
+  std::vector<Held> assigned_, taking_;
+  std::uint64_t received_ = 0;
+  RoomReport reported_;
+  std::vector<Node> nodes_;  // By seat.
+  std::size_t passed_by_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Policy> make_central(Worker& worker) { return std::make_unique<Central>(worker); }
+
+}  // namespace weft

@@ -1,0 +1,50 @@
+// Where speeds differ: when each agent of the region will be free, and which tasks are better left to it.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "mpi_agents/agent/worker.hpp"
+
+namespace weft {
+
+class Peers {
+ public:
+  explicit Peers(Worker& worker);
+
+  // Whether any task runs faster on one agent than on another.
+  bool differ() const { return differ_; }
+  // Tells the board when this agent will be free.
+  void publish();
+
+  // Begins a rehearsal, in which ready tasks go one by one to whoever would end them first.
+  Activity read();
+  // Deals out the next task, and says whether it falls to this agent. If not, the worker is stirred when the
+  // other agent should have taken it. `head_start` is what this agent saves by holding its inputs.
+  bool falls_to_me(TaskRef ref, Seconds head_start);
+  // Whether this agent has no room left in the rehearsal.
+  bool am_full() const { return peers_[seat_].free_cpus <= 0; }
+
+ private:
+  struct Peer {
+    AgentId agent;
+    double cpus = 1;
+    double free_cpus = 0;
+    Seconds next_end = never;
+  };
+
+  bool is_neglected(TaskRef ref);
+
+  Worker& worker_;
+  const Plan& plan_;
+  const Region& region_;
+  std::uint32_t seat_;
+  bool differ_ = false;
+  Word published_ = 0;
+  std::vector<Peer> peers_;
+  // The first task that was left to an agent with room, and since when.
+  std::optional<std::pair<TaskRef, Seconds>> left_;
+  bool left_one_ = false;  // In this rehearsal.
+};
+
+}  // namespace weft

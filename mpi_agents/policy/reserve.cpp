@@ -1,0 +1,311 @@
+// The policy `reserve`, which is the bulletin-board method as published: a free agent claims a whole thread
+// that ends at a task with a due time, and keeps a slot for it, even while it waits for inputs.
+#include <fmt/core.h>
+
+#include <list>
+#include <map>
+#include <set>
+
+#include "mpi_agents/admission/token_profile.hpp"
+#include "mpi_agents/agent/worker.hpp"
+#include "mpi_agents/bus/connection.hpp"
+#include "mpi_agents/policy/reservations.hpp"
+
+namespace weft {
+namespace {
+
+// Agents that all wait for unclaimed threads are freed by a withdrawal. A job that must finish is never
+// withdrawn, so its threads give their slots up after waiting this long.
+constexpr Seconds patience{0.25};
+constexpr Seconds grace{0.001};
+// A controller's clock may be ahead of this agent's.
+constexpr Seconds skew{1};
+
+struct Stage {
+  TaskId task;
+  Seconds latest_start;
+};
+
+struct ReservedThread {
+  JobId job;
+  std::deque<Stage> stages;  // What is left of it.
+  Tokens slot;               // Enough for each of its tasks.
+  ThreadRecord record;
+  Seconds waiting_since{0};
+  bool running = false;
+};
+
+struct Posting {
+  JobId job;
+  Word seen = 0;  // The job's word when it last had nothing for this agent.
+  ThreadSurvey survey;
+};
+
+struct Tidings {
+  Word news = Reservation::none;
+  Seconds time{0};
+};
+
+class Reserve final : public Policy {
+ public:
+  explicit Reserve(Worker& worker)
+      : worker_(worker), access_(worker.access), plan_(worker.plan), self_(worker.context.self) {
+    std::set<std::pair<Seconds, std::uint32_t>> jobs;
+    for (const Queue& queue : plan_.queues_of(access_.seat().region)) {
+      const TaskClass& kind = plan_.classes[queue.task_class];
+      equal_speeds_ = equal_speeds_ && kind.best_speed < kind.typical_speed * (1 + 1e-6);
+      if (!plan_.can_run(kind, self_)) continue;  // Also if the price is below this agent's threshold.
+      for (const TaskRef ref : plan_.slots.subspan(queue.first_slot, queue.slot_count)) {
+        jobs.emplace(plan_.graph(ref.job).terms.arrival, ref.job);
+      }
+    }
+    for (const auto& [arrival, job] : jobs) to_come_.emplace_back(job);
+  }
+
+  bool wants_waking() const override { return worker_.runner.has_room() && room().millicpus > 0; }
+
+  Activity choose() override {
+    co_await spread_news();
+    for (auto thread = threads_.begin(); thread != threads_.end();) {
+      co_await advance(*thread);
+      thread = thread->stages.empty() ? leave(thread) : std::next(thread);
+    }
+    while (!to_come_.empty() && plan_.graph(to_come_.front()).terms.arrival <= now() + skew) {
+      postings_.push_back({to_come_.front()});
+      to_come_.pop_front();
+    }
+    bool claimed = false;
+    for (auto posting = postings_.begin(); posting != postings_.end() && !claimed && wants_waking();) {
+      bool is_over = false;
+      co_await read_posting(*posting, claimed, is_over);
+      posting = is_over ? postings_.erase(posting) : std::next(posting);
+    }
+    if (claimed) worker_.stir();
+  }
+
+  Activity judge_arrival(JobId job, std::string& /*refusal*/) override {
+    std::set<RegionId> regions;
+    for (TaskId task; task < plan_.graph(job).task_count(); ++task.value) {
+      if (plan_.task({job, task}).sink) regions.insert(plan_.home({job, task}));
+    }
+    return announce(job, job_posted, std::move(regions));
+  }
+
+  void on_resolved(std::span<Finished> finished) override {
+    for (Finished& one : finished) {
+      const TaskRef ref = one.held.ref;
+      const auto thread = std::ranges::find_if(threads_, [&](const ReservedThread& each) {
+        return each.running && TaskRef{each.job, each.stages.front().task} == ref;
+      });
+      if (thread == threads_.end()) {
+        resolved_.push_back(ref);
+        continue;
+      }
+      thread->record = std::exchange(one.held.thread, {});
+      thread->running = false;
+      thread->waiting_since = now();
+      tidings_[ref.packed()].news = Reservation::resolved;
+    }
+  }
+
+  void on_letter(AgentId /*sender*/, std::span<const Word> body) override {
+    note(TaskRef::unpack(body[0]), body[1]);
+    worker_.stir();
+  }
+
+  void halt() override {
+    for (ReservedThread& thread : threads_) worker_.runner.leave(thread.record);
+    for (Held& held : starting_) worker_.runner.leave(held.thread);
+  }
+
+ private:
+  Seconds now() const { return worker_.context.now; }
+  bool must_finish(JobId job) const { return plan_.graph(job).terms.on_miss == OnMiss::finish; }
+
+  // The tokens that no thread holds.
+  Tokens room() const {
+    Tokens room = worker_.runner.free();
+    for (const ReservedThread& thread : threads_) {
+      if (thread.running) room += plan_.need({thread.job, thread.stages.front().task}, self_);
+      if (thread.running || !must_finish(thread.job) || now() < thread.waiting_since + patience)
+        room -= thread.slot;
+    }
+    return room;
+  }
+
+  void note(TaskRef ref, Word news) {
+    if (news == Reservation::none) return;
+    Tidings& tidings = tidings_[ref.packed()];
+    tidings = {tidings.news | news, now()};
+  }
+
+  // Tells the owners of the tasks that this agent has released, or resolved without running them.
+  Activity spread_news() {
+    std::vector<std::array<Word, 2>> letters;
+    for (const Held& held : worker_.hand) letters.push_back({held.ref.packed(), Reservation::ready});
+    for (const TaskRef ref : std::exchange(resolved_, {}))
+      letters.push_back({ref.packed(), Reservation::resolved});
+    if (letters.empty() || !worker_.context.ports.journal.flush()) co_return;
+    for (std::size_t first = 0; first < letters.size(); first += Batch::full) {
+      const auto some = std::span(letters).subspan(first, std::min(Batch::full, letters.size() - first));
+      Batch batch(access_);
+      for (const auto& [packed, news] : some) {
+        const TaskRef ref = TaskRef::unpack(packed);
+        batch.add(plan_.home(ref), reservation_address(plan_, ref), static_cast<std::int64_t>(news));
+      }
+      co_await batch.apply();
+      for (std::size_t nth = 0; nth < some.size(); ++nth) {
+        const auto owner = Reservation{batch[nth]}.owner();
+        if (owner == self_) {
+          note(TaskRef::unpack(some[nth][0]), some[nth][1]);
+        } else if (owner) {
+          worker_.context.bus.request(Send{*owner, LetterKind::policy, plan_.epoch, some[nth]});
+        }
+      }
+    }
+  }
+
+  Activity report_late(JobId job, TaskId task) {
+    std::string reason = fmt::format("the latest start of {} has passed", plan_.graph(job).task_name(task));
+    Communities& communities = worker_.communities;
+    return must_finish(job) ? communities.flag_late(job, std::move(reason))
+                            : communities.withdraw(job, std::move(reason));
+  }
+
+  // Starts the thread's next task if it can.
+  Activity advance(ReservedThread& thread) {
+    Runner& runner = worker_.runner;
+    if (runner.is_dropped(thread.job)) co_return thread.stages.clear();
+    if (thread.running) co_return;
+    const auto next = [&] { return TaskRef{thread.job, thread.stages.front().task}; };
+    while ((tidings_[next().packed()].news & Reservation::resolved) != 0) {
+      tidings_.erase(next().packed());
+      thread.stages.pop_front();
+      if (thread.stages.empty()) co_return;
+    }
+    const Seconds too_late = thread.stages.front().latest_start + grace;
+    if (now() >= too_late) {
+      co_await report_late(thread.job, next().task);
+      if (!must_finish(thread.job)) co_return thread.stages.clear();
+    }
+    const Tidings tidings = tidings_[next().packed()];
+    if (tidings.news == Reservation::ready && runner.pool_room() > 0 &&
+        plan_.need(next(), self_).fits_in(runner.free())) {
+      thread.running = true;
+      starting_.push_back({next(), tidings.time, max_offers, std::exchange(thread.record, {})});
+      co_await worker_.take(starting_);
+      co_return;
+    }
+    for (const Seconds time : {too_late, must_finish(thread.job) ? thread.waiting_since + patience : never}) {
+      if (time > now()) worker_.stir_at(time);
+    }
+  }
+
+  std::list<ReservedThread>::iterator leave(std::list<ReservedThread>::iterator thread) {
+    worker_.runner.leave(thread->record);
+    return threads_.erase(thread);
+  }
+
+  Activity read_posting(Posting& posting, bool& claimed, bool& is_over) {
+    const PlannedJob& job = plan_.jobs[posting.job];
+    Batch batch(access_);
+    batch.read(job.home, job.words, job_word::policy + 1);
+    co_await batch.apply();
+    const Word word = batch[job_word::policy] | (job.arrived ? job_posted : 0);
+    is_over = (batch[job_word::flags] & job_word::closed) != 0 ||
+              word / task_claimed == plan_.graph(posting.job).task_count();
+    if (is_over || (word & job_posted) == 0 || word == posting.seen) co_return;
+
+    ThreadSurvey& survey = posting.survey;
+    if (survey.threads.empty()) {
+      co_await survey_threads(access_, posting.job, room(), !must_finish(posting.job), survey);
+      if (survey.too_late && equal_speeds_) {  // Nobody could do better.
+        co_await report_late(posting.job, survey.too_late->tasks.front());
+        is_over = !must_finish(posting.job);
+      }
+      if (survey.threads.empty() && !survey.lacked_room) posting.seen = word;
+    }
+    if (is_over || survey.threads.empty()) co_return;
+    while (!claimed && !survey.threads.empty()) {
+      const OpenThread thread = std::move(survey.threads.front());
+      survey.threads.pop_front();
+      co_await claim(posting.job, thread, claimed);
+    }
+    if (!claimed) worker_.stir_at(now() + grace);  // Whoever won has due times to publish.
+  }
+
+  // From the tail backward, keeping the part that it wins.
+  Activity claim(JobId job, const OpenThread& open, bool& claimed) {
+    if (worker_.communities.needs_joining(job)) co_await worker_.communities.join(job);
+    ReservedThread thread{.job = job, .record = {.claimed = now(), .due = open.due}, .waiting_since = now()};
+    Seconds latest_start = open.due - plan_.cluster().transfer;
+    for (auto task = open.tasks.rbegin(); task != open.tasks.rend(); ++task) {
+      Mark mark{{job, *task}, taken_bit(0)};
+      co_await make_marks(access_, {&mark, 1});
+      if (!mark.won(0)) break;
+      latest_start -= plan_.duration(mark.ref, self_);
+      thread.stages.push_front({*task, latest_start});
+      const Tokens need = plan_.need(mark.ref, self_);
+      for (const auto kind : token_kinds) thread.slot.*kind = std::max(thread.slot.*kind, need.*kind);
+    }
+    if (thread.stages.empty()) co_return;
+    claimed = true;
+    co_await publish(threads_.emplace_back(std::move(thread)));
+  }
+
+  // Gives the tasks that feed the thread their due times, and tells the agents that could claim them.
+  Activity publish(const ReservedThread& thread) {
+    std::set<RegionId> regions;
+    for (std::size_t first = 0; first < thread.stages.size(); first += Batch::full) {
+      Batch batch(access_);
+      for (std::size_t nth = first; nth < std::min(first + Batch::full, thread.stages.size()); ++nth) {
+        const TaskRef ref{thread.job, thread.stages[nth].task};
+        batch.add(plan_.home(ref), reservation_address(plan_, ref),
+                  static_cast<std::int64_t>(Reservation::by(self_, thread.stages[nth].latest_start).word));
+        for (const TaskId parent : plan_.graph(ref.job).parents(ref.task)) {
+          const bool is_mine = nth > 0 && parent == thread.stages[nth - 1].task;
+          if (!is_mine && plan_.task({ref.job, parent}).standing == Fate::open)
+            regions.insert(plan_.home({ref.job, parent}));
+        }
+      }
+      co_await batch.apply();
+      for (std::size_t nth = 0; nth < batch.size(); ++nth) {
+        const TaskRef ref{thread.job, thread.stages[first + nth].task};
+        note(ref, Reservation{batch[nth]}.news() |
+                      (plan_.task(ref).open_parents == 0 ? Word{Reservation::ready} : 0));
+      }
+    }
+    co_await announce(thread.job, task_claimed * std::ssize(thread.stages), std::move(regions));
+  }
+
+  // Changes the job's word, and then wakes all the free agents of those regions.
+  Activity announce(JobId job, std::int64_t change, std::set<RegionId> regions) {
+    Batch batch(access_);
+    batch.add(plan_.jobs[job].home, plan_.jobs[job].words + job_word::policy, change);
+    co_await batch.apply();
+    for (const RegionId region : regions) {
+      batch.clear();
+      batch.read(region, board_word::sleepers);
+      co_await batch.apply();
+      wake(access_, region, batch[0], plan_.classes.front(), max_region_size);
+    }
+  }
+
+  Worker& worker_;
+  Access& access_;
+  const Plan& plan_;
+  AgentId self_;
+  bool equal_speeds_ = true;
+  std::deque<JobId> to_come_;  // By arrival.
+  std::list<Posting> postings_;
+  std::list<ReservedThread> threads_;
+  std::map<std::uint64_t, Tidings> tidings_;  // Of the tasks of those threads.
+  std::vector<TaskRef> resolved_;
+  std::vector<Held> starting_;
+};
+
+}  // namespace
+
+std::unique_ptr<Policy> make_reserve(Worker& worker) { return std::make_unique<Reserve>(worker); }
+
+}  // namespace weft
