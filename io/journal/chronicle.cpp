@@ -164,7 +164,9 @@ Chronicle::Chronicle(Replay& last, Listener listener) : last_(last), listener_(s
   Teller(*this, last).tell();
   imply_successes();
   pay_rewards();
-  std::ranges::stable_sort(events_, {}, [](const EventEntry& event) { return event.record.time; });
+  std::ranges::sort(events_, {}, [](const EventEntry& event) {
+    return std::tuple(event.record.time, event.record.kind, event.subject);
+  });
 }
 
 void Chronicle::imply_successes() {

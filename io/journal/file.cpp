@@ -28,6 +28,11 @@ std::filesystem::path folder_of(const std::string& path) {
 
 Descriptor open_existing(const std::string& path) {
   Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file && errno == ENOENT) {
+    // NFS remembers that a name was missing until it looks at the folder again, which opening makes it do.
+    const Descriptor folder(::open(folder_of(path).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    file = Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  }
   if (!file && errno != ENOENT && errno != ENOTDIR && errno != ESTALE) throw_errno(path);
   return file;
 }

@@ -17,7 +17,7 @@ class JobStore {
   // Loads the batches that are there now.
   JobStore(RunFolder folder, LaunchId launch);
 
-  // Loads later batches, at the cost of one failed open() if there are none. True if there were any.
+  // Loads later batches, cheaply if there are none. True if there were any.
   bool refresh();
 
   // By JobId. A snapshot: `refresh` leaves it as it is.

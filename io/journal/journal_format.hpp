@@ -12,6 +12,7 @@
 #include <cstdint>
 #include <cstring>
 #include <string>
+#include <string_view>
 #include <type_traits>
 
 #include "jobs/records.hpp"
@@ -43,9 +44,10 @@ inline constexpr std::size_t max_group_bytes = 32 << 10;
 // A record begins with its position in the Record variant; or with this, and the agent of those that follow.
 inline constexpr std::uint8_t change_of_agent = 127;
 
-inline std::uint32_t checksum(const char* group, std::size_t bytes, std::uint8_t format) {
+inline std::uint32_t checksum(std::string_view group, std::uint8_t format) {
   constexpr std::size_t skipped = offsetof(GroupHeader, payload_bytes);
-  return static_cast<std::uint32_t>(XXH3_64bits_withSeed(group + skipped, bytes - skipped, format));
+  return static_cast<std::uint32_t>(
+      XXH3_64bits_withSeed(group.data() + skipped, group.size() - skipped, format));
 }
 
 // The caller provides max_record_bytes of room.

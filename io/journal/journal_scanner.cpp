@@ -51,7 +51,7 @@ std::size_t sound_length(std::string_view bytes, GroupHeader& header) {
   std::memcpy(&header, bytes.data(), sizeof header);
   const std::size_t length = sizeof header + header.payload_bytes;
   if (header.mark != magic || length > std::min(bytes.size(), max_group_bytes)) return 0;
-  return checksum(bytes.data(), length, header.format) == header.checksum ? length : 0;
+  return checksum(bytes.substr(0, length), header.format) == header.checksum ? length : 0;
 }
 
 }  // namespace

@@ -33,14 +33,14 @@ void JournalWriter::append(AgentId agent, const Record& record) {
 
   if (used_ - group_ < usual_group_bytes) return;
   seal_group();
-  if (used_ >= flush_bytes) flush();
+  if (used_ >= flush_bytes) error_ = flush();
 }
 
 void JournalWriter::seal_group() {
   char* group = &buffer_[group_];
   const auto payload_bytes = static_cast<std::uint32_t>(used_ - group_ - sizeof(GroupHeader));
   std::memcpy(group + offsetof(GroupHeader, payload_bytes), &payload_bytes, sizeof payload_bytes);
-  const std::uint32_t sum = checksum(group, used_ - group_, version);
+  const std::uint32_t sum = checksum({group, used_ - group_}, version);
   std::memcpy(group + offsetof(GroupHeader, checksum), &sum, sizeof sum);
   group_ = used_;
 }

@@ -75,9 +75,9 @@ std::string and_more(std::size_t rows) {
 std::string jobs_table(const Ledger& ledger, std::span<const JobOutlook> outlooks, Seconds now) {
   std::vector<JobId> order;
   for (JobId job; job < outlooks.size(); ++job.value) order.push_back(job);
-  std::ranges::stable_sort(order, std::greater(), [&](JobId job) {
+  std::ranges::sort(order, std::greater(), [&](JobId job) {
     return std::tuple(outlooks[job].risk, ledger.state(job) == JobState::pending,
-                      ledger.state(job) != JobState::on_time);
+                      ledger.state(job) != JobState::on_time, ~job.value);
   });
   constexpr std::string_view row = "{:<20} {:<10} {:>15} {:>7}  {:<12} {:<12} {}\n";
   std::string table = '\n' + fmt::format(row, "JOB", "STATE", "DONE", "RUNNING", "DEADLINE", "ENDS", "RISK");

@@ -158,7 +158,9 @@ std::string why_text(Replay& replay, std::string_view pattern, bool live, Second
   constexpr std::size_t most_explained = 20;
   const Ledger& ledger = replay.ledger();
   std::vector<TaskRef> tasks = require_tasks(ledger.jobs(), pattern);
-  std::ranges::stable_partition(tasks, [&](TaskRef task) { return ledger.state(task) != TaskState::done; });
+  std::ranges::sort(tasks, {}, [&](TaskRef task) {
+    return std::pair(ledger.state(task) == TaskState::done, task.packed());
+  });
   const std::span shown = std::span(tasks).first(std::min(tasks.size(), most_explained));
   const Explainer explainer(replay, shown, live, now);
   std::string lines;

@@ -101,7 +101,8 @@ std::vector<JobOutlook> job_outlooks(const Ledger& ledger, Seconds now, double t
     outlooks[job].finish = ledger.finish(job);
     if (ledger.state(job) == JobState::pending) order.push_back(job);
   }
-  std::ranges::stable_sort(order, {}, [&](JobId job) { return ledger.jobs()[job].terms.due(); });
+  std::ranges::sort(order, {},
+                    [&](JobId job) { return std::pair(ledger.jobs()[job].terms.due(), job.value); });
 
   const double cpus = living_cpus(ledger);
   Seconds ahead{0};

@@ -16,7 +16,7 @@ std::string as_group(std::string_view payload) {
   GroupHeader header{.payload_bytes = static_cast<std::uint32_t>(payload.size()), .launch = 1};
   std::string group(reinterpret_cast<const char*>(&header), sizeof header);
   group += payload;
-  header.checksum = checksum(group.data(), group.size(), version);
+  header.checksum = checksum(group, version);
   return group.replace(0, sizeof header, reinterpret_cast<const char*>(&header), sizeof header);
 }
 

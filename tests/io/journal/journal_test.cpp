@@ -25,9 +25,9 @@ class Journal : public ScratchRun {
     JournalWriter writer(folder, 1, "h");
     for (int task = 0; task < records; ++task) {
       writer.append(AgentId(task % 3), start(task, task));
-      if ((task + 1) % per_flush == 0) writer.flush();
+      if ((task + 1) % per_flush != 0) continue;
+      EXPECT_FALSE(writer.flush());
     }
-    writer.flush();
     return *read_whole_file(path);
   }
 
@@ -138,7 +138,7 @@ TEST_F(Journal, TailingAFileThatGrowsByteByByteSeesEachRecordOnce) {
 TEST_F(Journal, ALaterVersionIsRefused) {
   std::string bytes = bytes_of(1, 1);
   bytes[offsetof(journal_format::GroupHeader, format)] = 2;
-  const std::uint32_t sum = journal_format::checksum(bytes.data(), bytes.size(), 2);
+  const std::uint32_t sum = journal_format::checksum(bytes, 2);
   std::memcpy(&bytes[offsetof(journal_format::GroupHeader, checksum)], &sum, sizeof sum);
   EXPECT_THROW(scan_journal(bytes, true, 1, {}), InputError);
 
