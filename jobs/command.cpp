@@ -1,11 +1,10 @@
 #include "jobs/command.hpp"
 
 #include <algorithm>
-#include <array>
-#include <utility>
 
 #include "jobs/item.hpp"
 #include "jobs/shell/item_references.hpp"
+#include "jobs/shell/scripts.hpp"
 #include "jobs/shell/simple_commands.hpp"
 
 namespace weft {
@@ -21,72 +20,140 @@ std::string expand_cwd(std::string_view stored, const Item& item) {
                    item.fill(stored.substr(mark + cwd_mark.size())));
 }
 
-Words filled(const std::vector<std::string_view>& words, const Item& item) {
-  Words all;
-  all.reserve(words.size());
-  for (const std::string_view word : words) all.push_back(item.fill(word));
-  return all;
+bool takes_script(std::string_view option) {
+  return option.starts_with('-') && !option.starts_with("--") && option.ends_with('c');
 }
 
-std::string as_script(const Words& argv) {
-  std::string script;
-  for (const auto& word : argv) script.append(shell_quoted(word)).push_back(' ');
-  return script;
+bool lacks_script_option(const Words& shell) {
+  const auto program = std::find_if(shell.rbegin(), shell.rend(), is_posix_shell);
+  return program != shell.rend() && std::none_of(shell.rbegin(), program, takes_script);
 }
 
-// `body` is the command, with the item already in it.
-Words in_shell(const Job& job, const Traits& traits, const Item& item, std::string body) {
-  const auto shell = job.words(traits.shell);
-  Words argv(shell.begin(), shell.end());
-  if (argv.empty() && traits.kind == CommandKind::line) argv = {"/bin/bash", "-c"};
-  if (argv.empty()) argv = {"/bin/bash", "-e", "-o", "pipefail", "-c"};
-  if (const std::string_view setup = job.text(traits.setup); !setup.empty())
-    body.insert(0, (is_bourne_shell(shell) ? with_item_references(setup, item) : item.fill(setup)) + '\n');
-  if (body.starts_with('-') || body.starts_with('+')) body.insert(0, " ");  // Not an option of the shell.
-  argv.push_back(std::move(body));
-  return argv;
-}
+// Fills one task's command, after its folder and environment.
+class ArgvMaker {
+ public:
+  ArgvMaker(const Job& job, TaskId task, const Item& item, const Environment& environment, Command& command)
+      : job_(job),
+        traits_(job.traits(task)),
+        item_(item),
+        environment_(environment),
+        command_(command),
+        text_(job.text(job.step(task).command)),
+        setup_(job.text(traits_.setup)) {}
 
-void expand_script(const Job& job, TaskId task, const Item& item, std::span<const std::string> inherited,
-                   Command& command) {
-  const Traits& traits = job.traits(task);
-  const std::string_view text = job.text(job.step(task).command);
-  if (!is_bourne_shell(job.words(traits.shell))) {
-    command.argv = in_shell(job, traits, item, item.fill(text));
-    return;
+  void from_words() {
+    const auto written = split_words(text_);
+    Words words;
+    words.reserve(written.size());
+    for (const auto word : written)
+      words.push_back(is_script(words, word) ? script_in_argv(word) : item_.fill(word));
+    note_scripts(words, command_);
+    if (setup_.empty()) {
+      command_.argv = std::move(words);
+      return;
+    }
+    std::string line;
+    for (const auto& word : words) line += shell_quoted(word) + " ";
+    run_in_shell({}, line);
   }
-  SimpleCommands simple = split_commands(text, item);
-  command.scripts = script_paths(simple.commands, command.cwd);
-  const bool is_direct =
-      simple.is_plain && !simple.commands.empty() && traits.setup.empty() && traits.shell.empty() &&
-      !needs_bash(simple.commands.front(), inherited) &&
-      std::ranges::none_of(command.env, [](auto& one) { return one.starts_with("BASH_"); });
-  command.argv = is_direct ? std::move(simple.commands.front())
-                           : in_shell(job, traits, item, with_item_references(text, item));
-}
+
+  void from_script() {
+    if (is_bourne_shell(job_.words(traits_.shell))) {
+      SimpleCommands simple = split_commands(text_, item_, environment_);
+      note_scripts(simple, command_);
+      if (simple.is_plain && setup_.empty() && traits_.shell.empty() &&
+          same_without_shell(simple.commands.front(), environment_)) {
+        command_.argv = std::move(simple.commands.front());
+        return;
+      }
+    }
+    run_in_shell(text_, {});
+  }
+
+ private:
+  // The text of `sh -c TEXT` is a shell string too, unless the item is all of it and so meant as code.
+  bool is_script(const Words& before, std::string_view word) const {
+    if (before.size() < 2 || !takes_script(before.back()) || std::ranges::none_of(before, is_posix_shell))
+      return false;
+    const auto whole = item_.placeholder_at(word, 0);
+    return !whole || whole->length != word.size();
+  }
+
+  std::string script_in_argv(std::string_view script) {
+    note_scripts(split_commands(script, item_, environment_), command_);
+    return self_contained(script);
+  }
+
+  // Sets the variables in the text, because the shell may be in a container that they do not reach.
+  std::string self_contained(std::string_view script) const {
+    std::string assignments;
+    std::vector<std::string_view> set;
+    for (const Placeholder& found : item_.placeholders_in(script)) {
+      if (found.is_escaped || std::ranges::find(set, found.field) != set.end()) continue;
+      set.push_back(found.field);
+      assignments += item_variable(found.field) + "=" + shell_quoted(found.value) + "; ";
+    }
+    return assignments + with_item_references(script, item_);
+  }
+
+  void run_in_shell(std::string_view script, std::string_view finished_line) {
+    std::string whole =
+        setup_.empty() ? std::string(script) : std::string(setup_).append("\n").append(script);
+    Words& argv = command_.argv;
+    if (!is_bourne_shell(job_.words(traits_.shell))) {
+      whole = item_.fill(whole);
+    } else {
+      if (!setup_.empty()) note_scripts(split_commands(setup_, item_, environment_), command_);
+      whole = traits_.shell.empty() ? with_item_references(whole, item_) : self_contained(whole);
+    }
+    for (const auto word : job_.words(traits_.shell)) argv.push_back(item_.fill(word));
+    if (argv.empty()) {
+      argv.emplace_back("/bin/bash");
+      if (traits_.kind != CommandKind::line) argv.insert(argv.end(), {"-e", "-o", "pipefail"});
+    }
+    if (argv.size() == 1 || lacks_script_option(argv)) argv.emplace_back("-c");
+    // Else the shell would take text that starts with a dash for its own options.
+    if (whole.starts_with('-') || whole.starts_with('+')) whole.insert(0, " ");
+    argv.push_back(whole.append(finished_line));
+  }
+
+  const Job& job_;
+  const Traits& traits_;
+  const Item& item_;
+  const Environment& environment_;
+  Command& command_;
+  std::string_view text_;
+  std::string_view setup_;
+};
+
+bool is_shell_text(CommandKind kind) { return kind == CommandKind::script || kind == CommandKind::line; }
 
 }  // namespace
 
 Command expand_command(const Job& job, TaskId task, std::span<const std::string> inherited) {
   const Traits& traits = job.traits(task);
   const Item item = Item::of(job, task);
-  Command command{.cwd = expand_cwd(job.text(traits.cwd), item)};
+  Command command;
+  command.cwd = expand_cwd(job.text(traits.cwd), item);
+  const auto path = [&](std::string_view written) {
+    return written.empty() ? std::string() : path_from(command.cwd, item.fill(written));
+  };
+  command.stdout_path = path(job.text(traits.stdout_path));
+  command.stderr_path = path(job.text(traits.stderr_path));
+  for (const auto input : job.words(traits.inputs)) {
+    // An empty cell of a sheet names no file.
+    if (const auto filled = item.fill(input); !filled.empty())
+      command.inputs.push_back(path_from(command.cwd, filled));
+  }
+  for (const auto variable : job.words(traits.env)) command.env.push_back(item.fill(variable));
   for (std::size_t field = 0; field < item.fields.size(); ++field)
     command.env.push_back(item_variable(item.field_names[field]).append("=").append(item.fields[field]));
-  for (const std::string_view variable : job.words(traits.env)) command.env.push_back(item.fill(variable));
+  const Environment environment{command.env, inherited};
+  command.path = environment.value("PATH");
 
-  const auto path = [&](std::string_view written) { return path_from(command.cwd, item.fill(written)); };
-  if (!traits.stdout_path.empty()) command.stdout_path = path(job.text(traits.stdout_path));
-  if (!traits.stderr_path.empty()) command.stderr_path = path(job.text(traits.stderr_path));
-  for (const std::string_view input : job.words(traits.inputs)) command.inputs.push_back(path(input));
-
-  if (traits.kind == CommandKind::script || traits.kind == CommandKind::line) {
-    expand_script(job, task, item, inherited, command);
-  } else if (traits.kind == CommandKind::argv || traits.kind == CommandKind::pmc) {
-    command.argv = filled(job.words(job.step(task).command), item);
-    if (!command.argv.empty()) command.scripts = script_paths({&command.argv, 1}, command.cwd);
-    if (!traits.setup.empty()) command.argv = in_shell(job, traits, item, as_script(command.argv));
-  }
+  ArgvMaker maker(job, task, item, environment, command);
+  if (is_shell_text(traits.kind)) maker.from_script();
+  if (traits.kind == CommandKind::argv || traits.kind == CommandKind::pmc) maker.from_words();
   return command;
 }
 
@@ -97,10 +164,7 @@ std::string stored_cwd(std::string_view base, std::string_view written) {
 }
 
 bool is_bourne_shell(std::span<const std::string_view> shell) {
-  static constexpr std::array<std::string_view, 7> family{"sh", "bash", "dash", "ash", "ksh", "mksh", "zsh"};
-  return shell.empty() || std::ranges::any_of(shell, [](std::string_view word) {
-           return std::ranges::find(family, file_name(word)) != family.end();
-         });
+  return shell.empty() || std::ranges::any_of(shell, is_posix_shell);
 }
 
 }  // namespace weft

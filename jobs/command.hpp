@@ -16,12 +16,16 @@ struct Command {
   std::string cwd;                // Absolute.
   std::string stdout_path;        // Absolute, or empty to capture.
   std::string stderr_path;
-  std::vector<std::string> inputs;   // Absolute.
-  std::vector<std::string> scripts;  // Absolute: what it runs by path or through an interpreter.
+  std::vector<std::string> inputs;  // Absolute.
+  // What may be scripts that the task runs directly. A program is absolute, or a name to find in `path`.
+  std::vector<std::string> programs;
+  std::vector<std::string> interpreted;  // Absolute: the x.py of `python x.py`.
+  std::string path;
 };
 
 // A shell reads the item from WEFT_ITEM, which the executor sets. `inherited` is the environment that the
-// task will get, as NAME=value: an exported function in it may hide a program.
+// task will get, as NAME=value: an exported function in it may hide a program. By default it is
+// that of this process.
 Command expand_command(const Job& job, TaskId task, std::span<const std::string> inherited = {});
 
 // Traits::cwd for a folder that is `written` relative to `base`, and may hold the item.

@@ -1,7 +1,6 @@
 #include "jobs/item.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 namespace weft {
 
@@ -13,7 +12,7 @@ Item Item::of(const Job& job, TaskId task) {
 }
 
 std::optional<Placeholder> Item::placeholder_at(std::string_view written, std::size_t at) const {
-  if (!exists || written[at] != '{') return std::nullopt;
+  if (!exists || at >= written.size() || written[at] != '{') return std::nullopt;
   const std::size_t braces = written.substr(at).starts_with("{{") ? 2 : 1;
   const std::size_t close = written.find_first_of("{}", at + braces);
   if (close == std::string_view::npos || !written.substr(close).starts_with(braces == 2 ? "}}" : "}"))
@@ -27,6 +26,16 @@ std::optional<Placeholder> Item::placeholder_at(std::string_view written, std::s
   const std::string_view before = written.substr(0, at);
   if (before.ends_with('$') && !before.ends_with("\\$")) return std::nullopt;
   return Placeholder{length, name, fields[field - field_names.begin()]};
+}
+
+std::vector<Placeholder> Item::placeholders_in(std::string_view written) const {
+  std::vector<Placeholder> all;
+  for (std::size_t at = 0; exists && (at = written.find('{', at)) != std::string_view::npos;) {
+    const auto found = placeholder_at(written, at);
+    if (found) all.push_back(*found);
+    at += found ? found->length : 1;
+  }
+  return all;
 }
 
 std::string Item::fill(std::string_view written) const {
@@ -43,8 +52,7 @@ std::string Item::fill(std::string_view written) const {
 
 std::string item_variable(std::string_view field) {
   std::string name = field.empty() ? "WEFT_ITEM" : "WEFT_ITEM_";
-  for (const char letter : field)
-    name += std::isalnum(static_cast<unsigned char>(letter)) != 0 ? letter : '_';
+  for (const char letter : field) name += is_name_letter(letter) ? letter : '_';
   return name;
 }
 

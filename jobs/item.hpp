@@ -27,8 +27,13 @@ struct Item {
 
   // ${field} is none: that is a shell's variable.
   std::optional<Placeholder> placeholder_at(std::string_view written, std::size_t at) const;
+  std::vector<Placeholder> placeholders_in(std::string_view written) const;
   std::string fill(std::string_view written) const;
 };
+
+inline bool is_name_letter(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+}
 
 // WEFT_ITEM, or WEFT_ITEM_field with `_` for whatever a variable's name cannot hold.
 std::string item_variable(std::string_view field);

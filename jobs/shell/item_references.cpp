@@ -2,58 +2,50 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
+#include <utility>
 #include <vector>
 
 namespace weft {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
 constexpr std::string_view word_breaks = " \t\n;&|()<>";
-constexpr std::string_view converted_end = "WEFT_END_OF_TEXT";
 
-enum class Place { code, single_quotes, dollar_quotes, double_quotes, heredoc, parameter, arithmetic };
+bool is_among(char letter, std::string_view letters) {
+  return letters.find(letter) != std::string_view::npos;
+}
+
+enum class Place { code, single, ansi, doubled, parameter, arithmetic, document };
 
 struct Frame {
   Place place = Place::code;
   char closer = '\0';
-  std::size_t start = 0;
-  std::size_t depth = 0;  // Brackets opened inside it.
-  std::size_t cases = 0;  // A `case` has brackets that close nothing.
-  bool in_test = false;   // Between [[ and ]].
+  bool numeric = false;  // Inside arithmetic, even if through quotes.
+  bool in_let = false;   // Code: in the arguments of `let`.
+  bool in_test = false;  // Code: between [[ and ]].
+  int open_cases = 0;    // Code: while there is one, `)` ends a pattern.
 };
 
-struct Heredoc {
-  std::string end;
-  bool is_quoted = false;
-  bool strips_tabs = false;
-};
-
-bool is_comparison(std::string_view word) {
-  constexpr std::array<std::string_view, 6> all{"-eq", "-ne", "-lt", "-le", "-gt", "-ge"};
-  return std::ranges::find(all, word) != all.end();
+// Without the padding, which the shell would take for octal.
+std::string as_arithmetic(std::string_view item) {
+  const bool negative = item.starts_with('-');
+  item.remove_prefix(negative ? 1 : 0);
+  if (item.empty() || item.find_first_not_of("0123456789") != std::string_view::npos)
+    return "${WEFT_ITEM_IN_ARITHMETIC?the item is not a whole number}";
+  item.remove_prefix(std::min(item.find_first_not_of('0'), item.size() - 1));
+  return (negative ? "-" : "") + std::string(item);
 }
 
-std::string as_number(const Placeholder& found) {
-  std::string_view digits = found.value;
-  const std::string sign = digits.starts_with('-') ? "-" : "";
-  digits.remove_prefix(sign.size());
-  if (digits.empty() || digits.find_first_not_of("0123456789") != npos)
-    return "${" + item_variable(found.field) + "_AS_NUMBER?the item is not a whole number}";
-  return sign + std::string(digits.substr(std::min(digits.find_first_not_of('0'), digits.size() - 1)));
-}
-
+// Follows the shell's quoting through a script, copying it as it goes.
 class Rewriter {
  public:
-  Rewriter(std::string_view script, const Item& item) : script_(script), item_(item) {}
+  Rewriter(std::string_view script, const Item& item) : text_(script), item_(item) {}
 
-  std::string rewrite() && {
-    while (at_ < script_.size()) {
-      if (!bodies_.empty() && at_ >= bodies_.back().end) {
-        end_heredoc();
-      } else if (const auto found = item_.placeholder_at(script_, at_)) {
-        out_ += found->is_escaped ? std::string(found->value) : reference(*found);
-        at_ += found->length;
+  std::string run() && {
+    while (at_ < text_.size()) {
+      if (at_ >= document_end_) {
+        leave_document();
+      } else if (const auto found = item_.placeholder_at(text_, at_)) {
+        substitute(*found);
       } else {
         step();
       }
@@ -62,229 +54,257 @@ class Rewriter {
   }
 
  private:
-  struct Body {
-    std::size_t end = 0;
-    std::size_t frames = 0;
+  struct Pending {
+    HereDocument document;
+    std::size_t written_at;  // Of its word, in the output.
   };
 
-  Frame& frame() { return frames_.back(); }
-  bool sees(std::string_view text) const { return script_.substr(at_).starts_with(text); }
-  bool at_word_start() const { return at_ == 0 || word_breaks.find(script_[at_ - 1]) != npos; }
-  bool sees_word(std::string_view word) const {
-    const std::size_t end = at_ + word.size();
-    return sees(word) && at_word_start() && (end == script_.size() || word_breaks.find(script_[end]) != npos);
-  }
-  bool next_is_placeholder() const {
-    return at_ + 1 < script_.size() && item_.placeholder_at(script_, at_ + 1).has_value();
-  }
+  Frame& top() { return frames_.back(); }
+  bool ahead(std::string_view what) const { return text_.substr(at_).starts_with(what); }
 
   void copy(std::size_t count) {
-    out_ += script_.substr(at_, count);
-    at_ += std::min(count, script_.size() - at_);
-  }
-  void open(std::size_t length, Place place, char closer) {
-    copy(length);
-    frames_.push_back({place, closer, at_});
-  }
-  void close() {
-    copy(1);
-    frames_.pop_back();
+    const auto part = text_.substr(at_, count);
+    out_ += part;
+    at_ += part.size();
   }
 
-  // Whether the word here stands beside -eq or its like.
+  void enter(std::size_t count, Place place, char closer) {
+    const bool numeric = place == Place::arithmetic || (place != Place::code && in_arithmetic());
+    frames_.push_back({place, closer, numeric});
+    copy(count);
+  }
+
+  bool in_arithmetic() { return top().numeric || top().in_let; }
+
+  // Whether the word here is an operand of -eq or the like within [[ ]], which evaluates it.
   bool is_compared() const {
-    const std::size_t start = script_.find_last_of(" \t", at_);
-    const std::size_t last = script_.find_last_not_of(" \t", start);
-    const std::size_t next = script_.find_first_not_of(" \t", script_.find_first_of(" \t", at_));
-    return (start != npos && last != npos && last >= 2 && is_comparison(script_.substr(last - 2, 3))) ||
-           (next != npos && is_comparison(script_.substr(next, 3)));
+    const auto code =
+        std::find_if(frames_.rbegin(), frames_.rend(), [](auto& f) { return f.place == Place::code; });
+    if (!code->in_test) return false;
+    const std::size_t start = text_.find_last_of(" \t\n", at_), end = text_.find_first_of(" \t\n", at_);
+    if (start == std::string_view::npos || end == std::string_view::npos) return false;
+    const auto before = text_.substr(0, text_.find_last_not_of(" \t\n", start) + 1);
+    const auto after = text_.substr(std::min(text_.find_first_not_of(" \t\n", end), text_.size()));
+    constexpr std::array<std::string_view, 6> comparisons = {"-eq", "-ne", "-lt", "-le", "-gt", "-ge"};
+    return std::any_of(comparisons.begin(), comparisons.end(),
+                       [&](auto word) { return before.ends_with(word) || after.starts_with(word); });
   }
 
-  // ${list[here]} and ${text:here}. A subscript may be a key, so only what could run code is kept out.
-  bool is_evaluated_in(const Frame& parameter, std::string_view value) const {
-    const std::string_view inside = script_.substr(parameter.start, at_ - parameter.start + 1);
-    const std::size_t mark = inside.find_first_of("[:-=?+%/^,");
-    if (mark == npos) return false;
-    if (inside[mark] == '[') return value.find('[') != npos || value.find_first_not_of("0123456789") == npos;
-    return inside[mark] == ':' && std::string_view("-=?+").find(inside[mark + 1]) == npos;
-  }
-
-  bool is_evaluated(std::string_view value) const {
-    const Place inner = frames_.back().place;
-    const bool is_quoted = inner == Place::single_quotes || inner == Place::double_quotes;
-    const Frame& outer = frames_[frames_.size() - (is_quoted ? 2 : 1)];
-    return outer.place == Place::arithmetic || (outer.in_test && is_compared()) ||
-           (outer.place == Place::parameter && is_evaluated_in(outer, value));
-  }
-
-  std::string reference(const Placeholder& found) {
-    const bool is_number = is_evaluated(found.value);
-    std::string bare = is_number ? as_number(found) : "${" + item_variable(found.field) + "}";
-    switch (frame().place) {
-      case Place::single_quotes:
-        return "'\"" + bare + "\"'";
-      case Place::dollar_quotes:
-        return "'\"" + bare + "\"$'";
-      case Place::double_quotes:
-      case Place::heredoc:
-        return bare;
+  void substitute(const Placeholder& found) {
+    const bool numeric = in_arithmetic() || is_compared();
+    at_ += found.length;
+    if (found.is_escaped) {
+      out_ += found.value;
+      return;
+    }
+    const std::string value = numeric ? as_arithmetic(found.value) : "${" + item_variable(found.field) + "}";
+    switch (top().place) {
+      case Place::single:
+        out_ += "'\"" + value + "\"'";
+        break;
+      case Place::ansi:
+        out_ += "'\"" + value + "\"$'";
+        break;
+      case Place::code:
+      case Place::parameter:
+        out_ += '"' + value + '"';
+        break;
       default:
-        return is_number ? bare : '"' + bare + '"';
+        out_ += value;
     }
   }
 
   void step() {
-    const Place place = frame().place;
-    const char letter = script_[at_];
-    const bool is_text = place == Place::double_quotes || place == Place::heredoc;
-    if (letter == frame().closer && frame().depth == 0 && frame().cases == 0) return close();
-    if (place == Place::single_quotes) return copy(1);
-    if (letter == '\\') {
-      if ((!is_text && place != Place::dollar_quotes) || !next_is_placeholder()) return copy(2);
-      out_ += '\\';
+    const char letter = text_[at_];
+    const Place place = top().place;
+    if (literal_document_) {
+      if (is_among(letter, "\\$`")) out_ += '\\';
       return copy(1);
     }
-    if (place == Place::dollar_quotes) return copy(1);
-    if (letter == '$') return step_at_dollar(is_text);
-    if (letter == '`') return open(1, Place::code, '`');
-    if (is_text) return copy(1);
-    if (letter == '"') return open(1, Place::double_quotes, '"');
-    if (letter == '\'' && !in_quoted_parameter()) return open(1, Place::single_quotes, '\'');
-    if (place == Place::code) return step_in_code(letter);
-    count_brackets(letter);
-  }
-
-  bool in_quoted_parameter() const {
-    if (frames_.back().place != Place::parameter) return false;
-    const Place outer = frames_[frames_.size() - 2].place;
-    return outer == Place::double_quotes || outer == Place::heredoc;
-  }
-
-  void step_at_dollar(bool is_text) {
-    if (next_is_placeholder()) {
-      out_ += '\\';
+    if (letter == top().closer && top().open_cases == 0) {
+      frames_.pop_back();
       return copy(1);
     }
-    if (sees("$((")) return open(2, Place::arithmetic, ')');
-    if (sees("$[")) return open(2, Place::arithmetic, ']');
-    if (sees("$(")) return open(2, Place::code, ')');
-    if (sees("${")) return open(2, Place::parameter, '}');
-    if (sees("$'") && !is_text) return open(2, Place::dollar_quotes, '\'');
-    copy(sees("$$") || sees("$#") ? 2 : 1);
-  }
-
-  void count_brackets(char letter) {
-    const char closer = frame().closer;
-    if ((closer == ')' && letter == '(') || (closer == ']' && letter == '[')) ++frame().depth;
-    if (letter == closer && frame().depth > 0) --frame().depth;
+    if (place == Place::single) return copy(1);
+    if (letter == '\\') return backslash();
+    if (place == Place::ansi) return copy(1);
+    if (letter == '$') return dollar();
+    if (letter == '`') return enter(1, Place::code, '`');
+    if (place == Place::doubled || place == Place::document) return copy(1);
+    if (letter == '"') return enter(1, Place::doubled, '"');
+    if (letter == '\'' && !parameter_is_quoted()) return enter(1, Place::single, '\'');
+    if (place == Place::code) return in_code(letter);
+    if (place == Place::arithmetic && is_among(letter, "(["))
+      return enter(1, place, letter == '(' ? ')' : ']');
     copy(1);
   }
 
-  void step_in_code(char letter) {
-    if (letter == '#' && at_word_start()) return copy(script_.find('\n', at_) - at_);
-    if (sees("((")) return open(1, Place::arithmetic, ')');
-    if (sees("<<<")) return copy(3);
-    if (sees("<<")) return announce_heredoc();
-    if (letter == '\n') {
-      copy(1);
-      return begin_heredocs();
+  bool parameter_is_quoted() const {
+    const auto outer =
+        std::find_if(frames_.rbegin(), frames_.rend(), [](auto& f) { return f.place != Place::parameter; });
+    return outer->place == Place::doubled || outer->place == Place::document;
+  }
+
+  // Where a backslash before a brace is only a backslash, it must not escape what replaces the brace.
+  void backslash() {
+    if (top().place == Place::code || !item_.placeholder_at(text_, at_ + 1)) return copy(2);
+    out_ += '\\';
+    copy(1);
+  }
+
+  void dollar() {
+    if (item_.placeholder_at(text_, at_ + 1)) {
+      out_ += '\\';
+      return copy(1);
     }
-    if (sees_word("[[") || sees_word("]]")) frame().in_test = letter == '[';
-    if (sees_word("case") && starts_command()) ++frame().cases;
-    if (sees_word("esac") && frame().cases > 0) --frame().cases;
-    count_brackets(letter);
+    if (ahead("$((")) return enter(2, Place::arithmetic, ')');
+    if (ahead("$[")) return enter(2, Place::arithmetic, ']');
+    if (ahead("$(")) return enter(2, Place::code, ')');
+    if (ahead("${")) return parameter();
+    if (ahead("$'") && top().place == Place::code) return enter(2, Place::ansi, '\'');
+    copy(ahead("$$") || ahead("$#") ? 2 : 1);
+  }
+
+  // The subscript of ${a[i]} and the bounds of ${s:i:n} are arithmetic.
+  void parameter() {
+    enter(2, Place::parameter, '}');
+    if (ahead("#") || ahead("!") || ahead("@") || ahead("*")) copy(1);
+    while (at_ < text_.size() && is_name_letter(text_[at_])) copy(1);
+    if (ahead("[@]") || ahead("[*]")) copy(3);
+    if (ahead("[")) {
+      const std::string_view rest = text_.substr(at_);
+      if (has_bounds(rest.substr(std::min(rest.find(']'), rest.size() - 1) + 1)))
+        top() = {Place::arithmetic, '}', true};
+      enter(1, Place::arithmetic, ']');
+    } else if (has_bounds(text_.substr(at_))) {
+      top() = {Place::arithmetic, '}', true};
+    }
+  }
+
+  static bool has_bounds(std::string_view rest) {
+    return rest.size() > 1 && rest[0] == ':' && !is_among(rest[1], "-=?+");
+  }
+
+  void in_code(char letter) {
+    const bool starts_word = at_ == 0 || is_among(text_[at_ - 1], word_breaks) || text_[at_ - 1] == '`';
+    if (is_among(letter, ";&|\n")) top().in_let = false;
+    if (letter == '#' && starts_word)
+      return copy(text_.find_first_of(top().closer == '`' ? "\n`" : "\n", at_) - at_);
+    if (ahead("((")) return enter(1, Place::arithmetic, ')');
+    if (letter == '(') return enter(1, Place::code, ')');
+    if (ahead("<<<")) return copy(3);
+    if (ahead("<<")) return announce_document();
+    if (starts_word && (is_name_letter(letter) || letter == '[' || letter == ']')) return word();
+    copy(1);
+    if (letter == '\n') enter_documents();
+  }
+
+  void word() {
+    const std::string_view whole = text_.substr(at_, text_.find_first_of(word_breaks, at_) - at_);
+    if (whole == "[[" || whole == "]]") top().in_test = whole == "[[";
+    if (whole == "let" && starts_command()) top().in_let = true;
+    if (whole == "case" && starts_command()) ++top().open_cases;
+    if (whole == "esac" && top().open_cases > 0) --top().open_cases;
+    const auto name = std::find_if_not(whole.begin(), whole.end(), is_name_letter) - whole.begin();
+    copy(std::max<std::size_t>(name, 1));
+    if (name > 0 && ahead("[") && whole.find("]=") != std::string_view::npos)
+      enter(1, Place::arithmetic, ']');
   }
 
   bool starts_command() const {
-    const std::string_view before = script_.substr(0, at_);
-    const std::string_view last = before.substr(0, before.find_last_not_of(" \t") + 1);
-    return last.empty() || std::string_view("\n;&|({)").find(last.back()) != npos || last.ends_with("then") ||
-           last.ends_with("do") || last.ends_with("else");
+    const auto before = text_.substr(0, text_.substr(0, at_).find_last_not_of(" \t") + 1);
+    return before.empty() || is_among(before.back(), ";&|(){`!\n") || before.ends_with("then") ||
+           before.ends_with("do") || before.ends_with("else") || before.ends_with("if");
   }
 
-  // A quoted heredoc expands nothing, so it becomes a plain one whose own text is escaped.
-  void announce_heredoc() {
-    Heredoc heredoc{.strips_tabs = sees("<<-")};
-    copy(heredoc.strips_tabs ? 3 : 2);
-    while (sees(" ") || sees("\t")) copy(1);
-    for (char quote = '\0'; at_ < script_.size(); ++at_) {
-      const char letter = script_[at_];
-      if (quote == '\0' && word_breaks.find(letter) != npos) break;
-      const bool is_quote = quote == '\0' ? letter == '\'' || letter == '"' : letter == quote;
-      const bool is_escape = quote == '\0' && letter == '\\' && at_ + 1 < script_.size();
-      heredoc.is_quoted = heredoc.is_quoted || is_quote || is_escape;
-      if (is_quote) {
-        quote = quote == '\0' ? letter : '\0';
-      } else {
-        heredoc.end += script_[is_escape ? ++at_ : at_];
-      }
-    }
-    out_ += heredoc.is_quoted ? converted_end : heredoc.end;
-    announced_.push_back(std::move(heredoc));
+  void announce_document() {
+    const HereDocument document(text_, at_ + 2);
+    pending_.push_back({document, out_.size() + document.word_start - at_});
+    copy(document.word_end - at_);
   }
 
-  std::size_t line_end(std::size_t start) const {
-    return std::min(script_.find('\n', start), script_.size());
-  }
-
-  std::size_t end_of_body(const Heredoc& heredoc) const {
-    for (std::size_t start = at_; start < script_.size(); start = line_end(start) + 1) {
-      std::string_view line = script_.substr(start, line_end(start) - start);
-      while (heredoc.strips_tabs && line.starts_with('\t')) line.remove_prefix(1);
-      if (line == heredoc.end) return start;
-    }
-    return script_.size();
-  }
-
-  void begin_heredocs() {
-    while (!announced_.empty()) {
-      const bool is_quoted = announced_.front().is_quoted;
-      const std::size_t end = end_of_body(announced_.front());
-      announced_.pop_front();
-      if (!is_quoted) {
-        bodies_.push_back({end, frames_.size()});
-        return open(0, Place::heredoc, '\0');
-      }
-      convert_body(end);
-    }
-  }
-
-  void end_heredoc() {
-    frames_.resize(bodies_.back().frames);
-    bodies_.pop_back();
-    copy(line_end(at_) + 1 - at_);
-    begin_heredocs();
-  }
-
-  void convert_body(std::size_t end) {
-    while (at_ < end) {
-      if (const auto found = item_.placeholder_at(script_, at_)) {
-        out_ += found->is_escaped ? std::string(found->value) : "${" + item_variable(found->field) + "}";
-        at_ += found->length;
+  // A quoted document expands nothing, so one with items is made unquoted, with all else in it escaped.
+  void enter_documents() {
+    while (!pending_.empty() && document_end_ == std::string_view::npos) {
+      const auto [document, written_at] = pending_.front();
+      pending_.erase(pending_.begin());
+      const auto [body_end, end] = document.extent(text_, at_);
+      if (item_.placeholders_in(text_.substr(at_, body_end - at_)).empty()) {
+        copy(end - at_);
         continue;
       }
-      if (sees("\\") || sees("$") || sees("`")) out_ += '\\';
-      copy(1);
+      closing_line_ = text_.substr(body_end, end - body_end);
+      closing_length_ = closing_line_.size();
+      if (document.quoted) unquote_delimiter(written_at, document.word_end - document.word_start);
+      document_end_ = body_end;
+      frames_outside_ = frames_.size();
+      frames_.push_back({Place::document});
     }
-    if (at_ == script_.size()) return;
-    out_.append(converted_end).push_back('\n');
-    at_ = std::min(line_end(at_) + 1, script_.size());
   }
 
-  std::string_view script_;
+  void unquote_delimiter(std::size_t written_at, std::size_t length) {
+    std::string fresh = "WEFT_END";
+    while (text_.find(fresh) != std::string_view::npos) fresh += '_';
+    out_.replace(written_at, length, fresh);
+    for (Pending& later : pending_) later.written_at += fresh.size() - length;
+    closing_line_ = fresh + "\n";
+    literal_document_ = true;
+  }
+
+  void leave_document() {
+    frames_.resize(frames_outside_);
+    out_ += closing_line_;
+    at_ = std::exchange(document_end_, std::string_view::npos) + closing_length_;
+    literal_document_ = false;
+    enter_documents();
+  }
+
+  std::string_view text_;
   const Item& item_;
   std::size_t at_ = 0;
   std::string out_;
   std::vector<Frame> frames_{Frame{}};
-  std::deque<Heredoc> announced_;  // Their bodies start on the next line.
-  std::vector<Body> bodies_;
+
+  std::vector<Pending> pending_;
+  std::size_t document_end_ = std::string_view::npos;
+  std::size_t frames_outside_ = 0;
+  std::string closing_line_;
+  std::size_t closing_length_ = 0;  // As it was written.
+  bool literal_document_ = false;
 };
 
 }  // namespace
 
 std::string with_item_references(std::string_view script, const Item& item) {
-  if (!item.exists || script.find('{') == npos) return std::string(script);
-  return Rewriter(script, item).rewrite();
+  if (item.placeholders_in(script).empty()) return std::string(script);
+  return Rewriter(script, item).run();
+}
+
+HereDocument::HereDocument(std::string_view script, std::size_t at)
+    : strips_tabs(script.substr(at).starts_with('-')) {
+  word_start = std::min(script.find_first_not_of(" \t", at + (strips_tabs ? 1 : 0)), script.size());
+  char quote = '\0';
+  for (word_end = word_start; word_end < script.size(); ++word_end) {
+    const char letter = script[word_end];
+    if (quote == '\0' && is_among(letter, word_breaks)) break;
+    if (quote == '\0' ? !is_among(letter, "'\"\\") : letter != quote) {
+      delimiter += letter;
+      continue;
+    }
+    quoted = true;
+    if (letter != '\\') quote = quote == '\0' ? letter : '\0';
+  }
+}
+
+HereDocument::Extent HereDocument::extent(std::string_view script, std::size_t body_start) const {
+  for (std::size_t start = body_start; start < script.size();) {
+    const std::size_t end = std::min(script.find('\n', start), script.size());
+    std::string_view line = script.substr(start, end - start);
+    while (strips_tabs && line.starts_with('\t')) line.remove_prefix(1);
+    if (line == delimiter) return {start, std::min(end + 1, script.size())};
+    start = end + 1;
+  }
+  return {script.size(), script.size()};
 }
 
 }  // namespace weft

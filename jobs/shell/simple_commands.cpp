@@ -1,231 +1,262 @@
 #include "jobs/shell/simple_commands.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 #include <unordered_set>
 #include <utility>
 
+#include "jobs/shell/item_references.hpp"
+
 namespace weft {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
-// Each list has a space at both ends.
-constexpr std::string_view shell_words =
-    " . : alias bg bind break builtin caller case cd command compgen complete compopt continue coproc declare"
-    " dirs disown do done echo elif else enable esac eval exec exit export false fc fg fi for function "
-    "getopts"
-    " hash help history if in jobs kill let local logout mapfile popd printf pushd pwd read readarray "
-    "readonly"
-    " return select set shift shopt source suspend test then time times trap true type typeset ulimit umask"
-    " unalias unset until wait while ";
-constexpr std::string_view wrappers =
-    " ! { command do elif else env exec if nice nohup stdbuf then time timeout until while ";
-constexpr std::string_view preparations = " . cd export mkdir module set source ulimit umask ";
-constexpr std::string_view interpreters =
-    " . Rscript ash awk bash csh dash fish gawk julia ksh lua mawk node octave perl php pypy python ruby sh"
-    " source tclsh tcsh zsh ";
-
-bool is_listed(std::string_view list, std::string_view word) {
-  if (word.empty() || word.find(' ') != npos) return false;
-  for (std::size_t at = list.find(word); at != npos; at = list.find(word, at + 1)) {
-    if (list[at - 1] == ' ' && list[at + word.size()] == ' ') return true;
-  }
-  return false;
-}
-
 class Splitter {
  public:
-  Splitter(std::string_view script, const Item& item) : script_(script), item_(item) {}
+  Splitter(std::string_view script, const Item& item, const Environment& environment)
+      : text_(script), item_(item), environment_(environment) {}
 
-  SimpleCommands split() && {
-    while (at_ < script_.size()) {
-      if (const auto found = item_.placeholder_at(script_, at_)) {
-        word().append(found->value);
-        result_.is_plain = result_.is_plain && !(found->is_escaped && quote_ == '\0');
-        at_ += found->length;
-      } else if (const char letter = script_[at_++]; quote_ != '\0') {
-        take_quoted(letter);
-      } else {
-        take_bare(letter);
-      }
+  SimpleCommands run() && {
+    while (at_ < text_.size()) {
+      if (!take_placeholder()) step(text_[at_++]);
     }
-    result_.is_plain = result_.is_plain && quote_ == '\0' && result_.commands.size() <= 1;
-    return std::move(result_);
+    end_command();
+    if (found_.commands.size() != 1) found_.is_plain = false;
+    return std::move(found_);
   }
 
  private:
-  std::string& word() {
-    if (!std::exchange(in_command_, true)) result_.commands.emplace_back();
-    if (!std::exchange(in_word_, true)) result_.commands.back().emplace_back();
-    return result_.commands.back().back();
+  enum class Role { argument, read, written };
+
+  char peek() const { return at_ < text_.size() ? text_[at_] : '\0'; }
+
+  void add(std::string_view part) {
+    word_ += part;
+    in_word_ = true;
+  }
+  void add(char letter) { add({&letter, 1}); }
+
+  bool take_placeholder() {
+    const auto found = item_.placeholder_at(text_, at_);
+    if (!found) return false;
+    add(found->value);
+    at_ += found->length;
+    return true;
   }
 
-  void take_quoted(char letter) {
-    if (letter == quote_) {
-      quote_ = '\0';
+  void step(char letter) {
+    if (is_name_letter(letter)) return add(letter);
+    if (letter == ' ' || letter == '\t') return end_word();
+    if (letter == '\n') return end_line();
+    if (letter == '\'' || letter == '"') return quoted(letter);
+    if (letter == '\\' && at_ < text_.size()) {
+      if (text_[at_++] != '\n') add(text_[at_ - 1]);
       return;
     }
-    if (quote_ == '"' && (letter == '$' || letter == '`' || letter == '\\')) result_.is_plain = false;
-    word() += quote_ == '"' && letter == '\\' && at_ < script_.size() ? script_[at_++] : letter;
-  }
-
-  void take_bare(char letter) {
-    if (letter == ' ' || letter == '\t' || letter == '\n') {
-      in_word_ = false;
-      in_command_ = in_command_ && letter != '\n';
-    } else if (letter == '\'' || letter == '"') {
-      word();
-      quote_ = letter;
-    } else if (letter == '#' && !in_word_) {
-      at_ = std::min(script_.find('\n', at_), script_.size());
-    } else if (letter == '\\' && at_ < script_.size()) {
-      if (script_[at_++] != '\n') word() += script_[at_ - 1];
-    } else if (std::string_view("$`*?[~{}!\\;&|()<>").find(letter) == npos) {
-      word() += letter;
-    } else {
-      take_special(letter);
+    if (letter == '#' && !in_word_) {
+      at_ = std::min(text_.find('\n', at_), text_.size());
+      return;
     }
+    if (letter == '=' && words_.empty() && role_ == Role::argument) is_assignment_ = true;
+    if (!is_assignment_ && std::string_view("-./,:+@%^=#").find(letter) != std::string_view::npos)
+      return add(letter);
+    if (static_cast<unsigned char>(letter) >= 0x80) return add(letter);
+    found_.is_plain = false;
+    special(letter);
   }
 
-  void take_special(char letter) {
-    result_.is_plain = false;
-    if (letter == '<' || letter == '>') {
-      if (script_.substr(at_ - 1).starts_with("<<")) at_ = script_.size();  // What follows is not commands.
-      in_word_ = false;
-      word() += letter;
-      in_word_ = false;
-    } else if (std::string_view(";&|()").find(letter) != npos) {
-      in_word_ = in_command_ = false;
-    } else {
-      word() += letter;
+  void special(char letter) {
+    if (letter == '<' || letter == '>') return redirect(letter);
+    if (letter == '$') return variable();
+    if (letter == '~' && !in_word_ && peek() == '/') return add_variable("HOME");
+    if (letter == '&' && peek() == '>') return end_word();
+    if (std::string_view(";&|()`").find(letter) != std::string_view::npos) return end_command();
+    add(letter);
+  }
+
+  void quoted(char quote) {
+    in_word_ = true;
+    while (at_ < text_.size()) {
+      if (take_placeholder()) continue;
+      const char letter = text_[at_++];
+      if (letter == quote) return;
+      if (quote == '"' && (letter == '$' || letter == '`' || letter == '\\')) {
+        found_.is_plain = false;
+        if (letter == '$') variable();
+        if (letter == '\\' && at_ < text_.size()) add(text_[at_++]);
+      } else {
+        add(letter);
+      }
     }
+    found_.is_plain = false;
   }
 
-  std::string_view script_;
+  // Variables are filled in, so that `python $TOOLS/x.py` names its script.
+  void variable() {
+    const bool braced = peek() == '{';
+    std::size_t end = at_ + (braced ? 1 : 0);
+    const std::size_t start = end;
+    while (end < text_.size() && is_name_letter(text_[end])) ++end;
+    if (end == start || (braced && !text_.substr(end).starts_with('}'))) return add('$');
+    add_variable(text_.substr(start, end - start));
+    at_ = end + (braced ? 1 : 0);
+  }
+
+  void add_variable(std::string_view name) {
+    if (name == "WEFT_ITEM") return add(item_.text);
+    const std::string_view value = name == "PWD" ? "." : environment_.value(name);
+    add(value.empty() ? "$" : value);
+  }
+
+  void redirect(char direction) {
+    if (word_.size() == 1 && word_[0] >= '0' && word_[0] <= '9') in_word_ = false;
+    end_word();
+    if (direction == '<' && peek() == '<' && !text_.substr(at_).starts_with("<<")) {
+      at_ = documents_.emplace_back(text_, at_ + 1).word_end;
+      return;
+    }
+    while (peek() == direction || peek() == '&' || peek() == '|') ++at_;
+    role_ = direction == '>' ? Role::written : Role::read;
+  }
+
+  void end_word() {
+    std::string word = std::exchange(word_, {});
+    if (!std::exchange(in_word_, false)) return;
+    if (role_ == Role::written) {
+      found_.written.push_back(std::move(word));
+    } else if (role_ == Role::argument && !is_assignment_) {
+      words_.push_back(std::move(word));
+    }
+    role_ = Role::argument;
+    is_assignment_ = false;
+  }
+
+  void end_command() {
+    end_word();
+    role_ = Role::argument;
+    if (!words_.empty()) found_.commands.push_back(std::exchange(words_, {}));
+  }
+
+  void end_line() {
+    end_command();
+    for (const auto& document : std::exchange(documents_, {})) at_ = document.extent(text_, at_).end;
+  }
+
+  std::string_view text_;
   const Item& item_;
-  SimpleCommands result_;
+  const Environment& environment_;
   std::size_t at_ = 0;
-  char quote_ = '\0';
+  SimpleCommands found_;
+  Words words_;
+  std::string word_;
   bool in_word_ = false;
-  bool in_command_ = false;
+  bool is_assignment_ = false;
+  Role role_ = Role::argument;
+  std::vector<HereDocument> documents_;
 };
 
-// Without the variables, and the likes of `nice -n 5`, that come before the program.
-std::span<const std::string> from_program(std::span<const std::string> words) {
-  for (bool is_wrapped = false; words.size() > 1; words = words.subspan(1)) {
-    const std::string& word = words.front();
-    const bool is_option = word[0] == '-' || std::isdigit(static_cast<unsigned char>(word[0])) != 0;
-    if (is_listed(wrappers, file_name(word))) {
-      is_wrapped = true;
-    } else if (word.find('=') >= word.find('/') && !(is_wrapped && is_option)) {
-      break;
-    }
-  }
-  return words;
+bool is_wrapper(std::string_view program) {
+  return is_one_of(file_name(program),
+                   {"!",      "{",       "if",      "then",    "else",   "elif",    "do",    "while",
+                    "until",  "time",    "exec",    "command", "env",    "nice",    "nohup", "setsid",
+                    "stdbuf", "timeout", "taskset", "ionice",  "mpirun", "mpiexec", "srun"});
 }
 
-bool is_interpreter(std::string_view program) {
-  const std::string_view name = file_name(program);
-  return name == "." || is_listed(interpreters, name.substr(0, name.find_last_not_of("0123456789.") + 1));
-}
-
-// The first argument that is not an option, unless the code is given in place.
-std::string_view interpreted_file(std::span<const std::string> words) {
-  const std::string_view name = file_name(words.front());
-  const bool is_shell = name.ends_with("sh");
-  for (std::size_t at = 1; at < words.size(); ++at) {
-    const std::string& word = words[at];
-    if (name.ends_with("awk")) {
-      if (word == "-f" && at + 1 < words.size()) return words[at + 1];
-    } else if (word == "-c" || word == "-m" || word == ">" || (word == "-e" && !is_shell)) {
-      break;
-    } else if (word == "-W" || word == "-X" || (is_shell && word.starts_with('-') && word.ends_with('o'))) {
-      ++at;
-    } else if (!word.starts_with('-') && word != "<") {
-      return word;
-    }
-  }
-  return {};
-}
-
-std::string located(std::string_view folder, std::string_view path) {
-  for (const std::string_view start : {"~/", "$HOME/", "${HOME}/"}) {
-    const char* home = path.starts_with(start) ? std::getenv("HOME") : nullptr;
-    if (home != nullptr) return path_from(home, path.substr(start.size()));
-  }
-  return path_from(folder, path);
-}
-
-// These differ from host to host, and are not the user's to edit.
-bool is_system_program(std::string_view path) {
-  return path.starts_with("/bin/") || path.starts_with("/usr/bin/") || path.starts_with("/usr/sbin/");
+bool is_wrapper_argument(std::string_view word) {
+  const bool is_amount = !word.empty() && word.find_first_not_of("0123456789.,-") >= word.size() - 1 &&
+                         word.front() >= '0' && word.front() <= '9';
+  return word.starts_with('-') || word.find('=') != std::string_view::npos || is_amount;
 }
 
 }  // namespace
 
-SimpleCommands split_commands(std::string_view script, const Item& item) {
-  return Splitter(script, item).split();
+std::string_view Environment::value(std::string_view name) const {
+  for (const auto variables : {own, inherited}) {
+    for (const std::string_view variable : variables) {
+      if (variable.starts_with(name) && variable.substr(name.size()).starts_with('='))
+        return variable.substr(name.size() + 1);
+    }
+  }
+  const char* found = inherited.empty() ? std::getenv(std::string(name).c_str()) : nullptr;
+  return found != nullptr ? found : "";
 }
 
-bool needs_bash(Words& words, std::span<const std::string> environment) {
-  std::string& program = words.front();
-  for (const std::string_view variable : environment) {
-    if (!variable.starts_with("BASH_")) continue;
-    if (variable.starts_with("BASH_ENV=") && variable != "BASH_ENV=") return true;
-    if (variable.starts_with("BASH_FUNC_" + program + "%%=")) return true;
+SimpleCommands split_commands(std::string_view script, const Item& item, const Environment& environment) {
+  return Splitter(script, item, environment).run();
+}
+
+bool is_shell_word(std::string_view word) {
+  static const std::unordered_set<std::string_view> all = [] {
+    std::string_view rest =
+        "! . : [ [[ ]] { } alias bg bind break builtin caller case cd command compgen complete compopt "
+        "continue "
+        "coproc declare dirs disown do done echo elif else enable esac eval exec exit export false fc fg fi "
+        "for "
+        "function getopts hash help history if in jobs kill let local logout mapfile popd printf pushd pwd "
+        "read "
+        "readarray readonly return select set shift shopt source suspend test then time times trap true type "
+        "typeset ulimit umask unalias unset until wait while ";
+    std::unordered_set<std::string_view> words;
+    for (std::size_t end = 0; (end = rest.find(' ')) != std::string_view::npos; rest.remove_prefix(end + 1))
+      words.insert(rest.substr(0, end));
+    return words;
+  }();
+  return all.contains(word);
+}
+
+bool same_without_shell(const Words& words, const Environment& environment) {
+  const std::string& program = words.front();
+  // A start-up file or an exported function, such as `module`, can give any name another meaning.
+  if (!environment.value("BASH_ENV").empty() || !environment.value("BASH_FUNC_" + program + "%%").empty())
+    return false;
+  if (program.empty() || program.starts_with('%')) return false;
+  if (!is_shell_word(program)) return true;
+  // These builtins differ from their programs only in options and escapes, and in not needing a PATH.
+  const auto differs = [](const std::string& word) {
+    return word.starts_with('-') || word.find('\\') != word.npos;
+  };
+  return (program == "true" || program == "false" || program == "echo") &&
+         std::ranges::none_of(words, differs) &&
+         std::ranges::none_of(environment.own,
+                              [](const std::string& variable) { return variable.starts_with("PATH="); });
+}
+
+std::span<const std::string> from_program(std::span<const std::string> words) {
+  while (words.size() > 1 && is_wrapper(words.front())) {
+    words = words.subspan(1);
+    while (words.size() > 1 && is_wrapper_argument(words.front())) words = words.subspan(1);
   }
-  if (program.empty() || program.front() == '%' || program.find('=') != npos) return true;
-  if (program.front() == '/' || !is_listed(shell_words, program)) return false;
-  if (program != "true" && program != "false" && program != "echo") return true;
-  if (words.size() > 1 && words[1].starts_with('-')) return true;
-  program.insert(0, "/bin/");
-  return false;
+  return words;
 }
 
 std::string program_name(std::span<const Words> commands) {
-  std::string_view name;
+  std::string_view builtin;
   for (const Words& words : commands) {
-    name = file_name(from_program(words).front());
-    if (!is_listed(preparations, name) && name.find('=') == npos) break;
+    const std::string& program = from_program(words).front();
+    if (!is_shell_word(program) && !is_one_of(program, {"mkdir", "module"}))
+      return std::string(file_name(program));
+    if (builtin.empty()) builtin = program;
   }
-  return std::string(name);
+  return std::string(builtin);
 }
 
-Words script_paths(std::span<const Words> commands, std::string folder) {
-  Words paths;
-  std::unordered_set<std::string_view> written;  // A script that the task makes is no part of its definition.
-  for (const Words& command : commands) {
-    const auto words = from_program(command);
-    const std::string_view program = words.front();
-    if (program == "cd" && words.size() == 2) folder = located(folder, words[1]);
-    const std::string_view script = is_interpreter(program)     ? interpreted_file(words)
-                                    : program.find('/') != npos ? program
-                                                                : "";
-    if (!script.empty() && !is_system_program(script) && !written.contains(file_name(script)))
-      paths.push_back(located(folder, script));
-    if (&command == &commands.back()) break;
-    for (std::size_t at = 1; at < words.size(); ++at) {
-      if (words[at - 1] == ">" || words[at - 1] == "-o" || (program == "cp" && at + 1 == words.size()))
-        written.insert(file_name(words[at]));
-    }
-  }
-  return paths;
+std::string shell_quoted(std::string_view text) {
+  std::string word = "'";
+  for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string_view(&letter, 1);
+  return word + "'";
 }
 
-std::string shell_quoted(std::string_view word) {
-  std::string quoted = "'";
-  for (const char letter : word)
-    quoted += letter == '\'' ? std::string_view("'\\''") : std::string_view(&letter, 1);
-  return quoted + '\'';
+std::string path_from(std::string_view folder, std::string_view path) {
+  if (path.starts_with('/') || folder.empty()) return std::string(path);
+  while (path.starts_with("./")) path.remove_prefix(std::min(path.find_first_not_of('/', 1), path.size()));
+  return std::string(folder).append(folder.ends_with('/') ? "" : "/").append(path);
 }
 
 std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
-std::string path_from(std::string_view folder, std::string_view path) {
-  if (path.starts_with('/') || folder.empty()) return std::string(path);
-  return std::string(folder).append(folder.ends_with('/') ? "" : "/").append(path);
+bool is_posix_shell(std::string_view program) {
+  const std::string_view name = file_name(program);
+  return name == "sh" || name == "bash" || name == "dash" || name == "zsh" || name == "ksh" ||
+         name == "ash" || name == "mksh";
 }
 
 }  // namespace weft

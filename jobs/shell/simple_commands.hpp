@@ -1,6 +1,7 @@
 // Reads shell text just far enough to tell whether it needs a shell, and which programs it runs.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,24 +13,42 @@ namespace weft {
 
 using Words = std::vector<std::string>;
 
-struct SimpleCommands {
-  std::vector<Words> commands;  // Unquoted and with the item filled in; nothing else is expanded.
-  bool is_plain = true;         // At most one command, of literal words.
+// A task's variables, as NAME=value: its own, over those that it inherits.
+struct Environment {
+  std::span<const std::string> own;
+  std::span<const std::string> inherited;  // If empty, those of this process.
+
+  // Empty if it is not set.
+  std::string_view value(std::string_view name) const;
 };
 
-SimpleCommands split_commands(std::string_view script, const Item& item = {});
+struct SimpleCommands {
+  // Unquoted, with the item and variables filled in, and without redirections and leading assignments.
+  std::vector<Words> commands;
+  Words written;         // The files that output is redirected to.
+  bool is_plain = true;  // One command, and nothing for the shell to do but split and unquote it.
+};
 
-// Whether bash would do more with these words than start a program. If it would only run a builtin that has
-// an exact twin on disk, the first word becomes that twin. `environment` holds NAME=value.
-bool needs_bash(Words& words, std::span<const std::string> environment);
+SimpleCommands split_commands(std::string_view script, const Item& item = {},
+                              const Environment& environment = {});
 
+// A keyword or builtin of bash.
+bool is_shell_word(std::string_view word);
+// Whether the program reads the language of sh.
+bool is_posix_shell(std::string_view program);
+// Whether running these words as a program does what bash would do with them.
+bool same_without_shell(const Words& words, const Environment& environment);
+
+// The words from the real program on, past `then`, `time`, `env A=1`, `timeout 5` and the like.
+std::span<const std::string> from_program(std::span<const std::string> words);
 // The file name of the first program that does the work: `bwa` for `cd x && LC_ALL=C time /opt/bwa mem`.
 std::string program_name(std::span<const Words> commands);
 
-// The files that may be scripts which these commands run, by path or through an interpreter.
-Words script_paths(std::span<const Words> commands, std::string folder);
+inline bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
 
-std::string shell_quoted(std::string_view word);
+std::string shell_quoted(std::string_view text);
 std::string_view file_name(std::string_view path);
 std::string path_from(std::string_view folder, std::string_view path);
 
