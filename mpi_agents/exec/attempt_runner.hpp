@@ -1,0 +1,67 @@
+// Takes one attempt after another from its assignment to its ending, on the calling OS thread.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "mpi_agents/exec/capture.hpp"
+#include "mpi_agents/exec/device_pool.hpp"
+#include "mpi_agents/exec/memory_watch.hpp"
+#include "mpi_agents/exec/orphanage.hpp"
+#include "mpi_agents/exec/output_file.hpp"
+#include "mpi_agents/exec/process_executor.hpp"
+#include "mpi_agents/exec/spawner.hpp"
+#include "mpi_agents/exec/supervision.hpp"
+#include "mpi_agents/exec/task_files.hpp"
+#include "mpi_agents/exec/task_variables.hpp"
+
+namespace weft {
+
+// What the runners of an agent share.
+struct Workshop {
+  Workshop(ExecutorSettings chosen, ExecutorCallbacks given);
+
+  const ExecutorSettings settings;
+  const ExecutorCallbacks callbacks;
+  const CleanState clean;
+  const std::vector<std::string> variables;
+  const Descriptor no_input;
+  Orphanage orphanage;
+  OutputFile output;
+  DevicePool devices;
+  MemoryWatch memory;
+};
+
+class AttemptRunner {
+ public:
+  // Pipes, the bell, a pidfd, output files, and a file being read or written.
+  static constexpr int most_descriptors = 9;
+
+  AttemptRunner(Workshop& shop, StopRequest& stop);
+
+  Ending run(const Assignment& assignment);
+
+ private:
+  void execute(const Devices& devices, Ending& ending);
+  bool await_lease() const;
+  Child spawn_patiently(const SpawnRequest& request);
+  void judge(const ProcessEnd& end, std::int64_t oom_kills, std::uint64_t lapses, Ending& ending);
+  // Adds a line to the task's standard error.
+  void note(const std::string& remark);
+  std::string live_path(const char* ending) const;
+
+  Workshop& shop_;
+  StopRequest& stop_;
+  MemoryGauge& gauge_;
+  Spawner spawner_;
+  TaskVariables variables_;
+  Capture out_, err_;
+  std::vector<int> descriptors_;
+
+  const Assignment* assignment_ = nullptr;
+  Command command_;
+  Redirections files_;
+  std::string parents_path_;
+};
+
+}  // namespace weft

@@ -1,0 +1,68 @@
+#include "mpi_agents/exec/forwarding.hpp"
+
+#include <sys/mman.h>
+
+#include <array>
+#include <mutex>
+
+namespace weft {
+namespace {
+
+// The lock keeps the ranks apart, and makes an NFS client learn the file's true end. Where the file system
+// has no locks, a piece of up to a block still goes in one write.
+void append_whole(const Descriptor& source, const std::string& path, mode_t umask) {
+  static std::mutex one_at_a_time;
+  const std::lock_guard guard(one_at_a_time);
+  const Descriptor destination = open_file(path, O_WRONLY | O_CREAT | O_APPEND, 0666 & ~umask);
+  struct flock whole_file{.l_type = F_WRLCK, .l_whence = SEEK_SET};
+  fcntl(destination.get(), F_OFD_SETLKW, &whole_file);
+  const off_t size_before = lseek(destination.get(), 0, SEEK_END);
+  static std::array<char, 4 << 20> block;
+  try {
+    off_t done = 0;
+    while (const ssize_t size = or_throw(pread(source.get(), block.data(), block.size(), done), path)) {
+      write_all(destination, {block.data(), static_cast<std::size_t>(size)}, path);
+      done += size;
+    }
+  } catch (const std::system_error&) {
+    [[maybe_unused]] const int undone = ftruncate(destination.get(), size_before);
+    throw;
+  }
+}
+
+}  // namespace
+
+Forwarding::Forwarding(const Job& job, TaskId task, const std::string& cwd, std::vector<int>& descriptors,
+                       TaskVariables& variables) {
+  const Traits& traits = job.traits(task);
+  if (traits.pipe_forwards.empty() && traits.file_forwards.empty()) return;
+  const auto absolute = [&](std::string_view path) {
+    return path.starts_with('/') ? std::string(path) : cwd + '/' + std::string(path);
+  };
+  for (const std::string_view rule : job.words(traits.pipe_forwards)) {
+    const std::size_t equals = rule.find('=');
+    const int number = static_cast<int>(descriptors.size());
+    const Descriptor store(or_throw(memfd_create("forward", MFD_CLOEXEC), rule));
+    routes_.push_back({Descriptor(or_throw(fcntl(store.get(), F_DUPFD_CLOEXEC, number + 1), rule)), "",
+                       absolute(rule.substr(equals + 1))});
+    descriptors.push_back(routes_.back().pipe.get());
+    variables.set(rule.substr(0, equals), std::to_string(number));
+  }
+  for (const std::string_view rule : job.words(traits.file_forwards)) {
+    const std::size_t equals = rule.find('=');
+    routes_.push_back({{}, absolute(rule.substr(0, equals)), absolute(rule.substr(equals + 1))});
+  }
+}
+
+void Forwarding::deliver(mode_t umask) const {
+  for (const Route& route : routes_) {
+    if (route.pipe) {
+      append_whole(route.pipe, route.destination, umask);
+    } else if (access(route.source.c_str(), F_OK) == 0) {
+      append_whole(open_file(route.source, O_RDONLY), route.destination, umask);
+      unlink(route.source.c_str());
+    }
+  }
+}
+
+}  // namespace weft

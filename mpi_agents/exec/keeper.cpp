@@ -1,0 +1,239 @@
+#include "mpi_agents/exec/keeper.hpp"
+
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <optional>
+#include <thread>
+
+#include "jobs/descriptor.hpp"
+#include "mpi_agents/exec/process_tree.hpp"
+
+namespace weft {
+
+using namespace std::chrono_literals;
+using std::chrono::steady_clock;
+
+struct Keeper::Shared {
+  std::atomic<pid_t> agent = 0;
+  std::atomic<Moment> lease_end = Moment::max();
+  std::atomic<std::uint64_t> lapses = 0;
+  std::atomic<std::uint64_t> feeds = 0;
+  std::atomic<Seconds> patience = never;
+  std::atomic<std::size_t> will_size = 0;
+  std::array<char, 8000> will{};
+};
+
+namespace {
+
+constexpr auto keeper_tick = 200ms;
+constexpr auto lapsed_tick = 20ms;
+
+// Empty if the process is gone already.
+Descriptor watch_process(pid_t process) {
+  return Descriptor(static_cast<int>(syscall(SYS_pidfd_open, process, 0)));
+}
+
+std::vector<pid_t> descendants() {
+  auto tree = process_tree(getpid());
+  tree.erase(tree.begin());
+  return tree;
+}
+
+// Reaps every child that has ended, and gives the status of `awaited` if it is among them.
+std::optional<int> reap(pid_t awaited) {
+  std::optional<int> result;
+  int status = 0;
+  while (const pid_t ended = std::max(waitpid(-1, &status, WNOHANG), 0)) {
+    if (ended == awaited) result = shell_status(status);
+  }
+  return result;
+}
+
+// Orphans come to this subreaper, so it has no descendant once it has no child. One that is stuck in the
+// kernel is not waited for for ever: with KILL pending, it runs no more code.
+void kill_descendants() {
+  const auto give_up = steady_clock::now() + 10s;
+  while (steady_clock::now() < give_up) {
+    const pid_t ended = waitpid(-1, nullptr, WNOHANG);
+    if (ended < 0) return;
+    if (ended > 0) continue;
+    signal_all(descendants(), SIGKILL);
+    std::this_thread::sleep_for(1ms);
+  }
+}
+
+[[noreturn]] void wind_up(const KeeperSettings& settings, Keeper::Shared& shared, int status) {
+  kill_descendants();
+  try {
+    const std::size_t size = shared.will_size;
+    if (size != 0 && settings.on_death) settings.on_death({shared.will.data(), size});
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "weft: %s\n", error.what());
+  }
+  shared.will_size = 0;
+  _exit(status);
+}
+
+// Sleeps until a signal comes or a process ends.
+class Vigil {
+ public:
+  Vigil(const sigset_t& signals, Descriptor superior)
+      : signals_(signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC)), superior_(std::move(superior)) {}
+
+  // The signal, 0 after the time, or nothing if the superior process has ended.
+  std::optional<int> wait(std::chrono::milliseconds time) {
+    std::array<pollfd, 2> watched{{{superior_.get(), POLLIN, 0}, {signals_.get(), POLLIN, 0}}};
+    poll(watched.data(), watched.size(), static_cast<int>(time.count()));
+    if (watched[0].revents != 0) return std::nullopt;
+    signalfd_siginfo info{};
+    return read(signals_.get(), &info, sizeof info) > 0 ? static_cast<int>(info.ssi_signo) : 0;
+  }
+
+ private:
+  Descriptor signals_;
+  Descriptor superior_;
+};
+
+// Counts only the time in which both the keeper and the agent could run.
+class Watchdog {
+ public:
+  bool is_starved(const Keeper::Shared& shared) {
+    const auto now = steady_clock::now();
+    const Seconds passed = std::min<Seconds>(now - std::exchange(checked_, now), keeper_tick);
+    const std::uint64_t feeds = shared.feeds;
+    const Seconds patience = shared.patience;
+    if (std::exchange(feeds_, feeds) != feeds || !is_finite(patience) || is_suspended(shared.agent)) {
+      hunger_ = 0s;
+      return false;
+    }
+    hunger_ += passed;
+    return hunger_ > patience;
+  }
+
+ private:
+  static bool is_suspended(pid_t process) {
+    const char state = process_status(process).state;
+    return state == 'T' || state == 't';
+  }
+
+  steady_clock::time_point checked_ = steady_clock::now();
+  std::uint64_t feeds_ = 0;
+  Seconds hunger_{0};
+};
+
+// Returns how long the keeper may sleep.
+std::chrono::milliseconds enforce_lease(Keeper::Shared& shared) {
+  const auto left = shared.lease_end.load() - steady_clock::now();
+  if (left > 0s) return left < keeper_tick ? std::chrono::ceil<std::chrono::milliseconds>(left) : keeper_tick;
+  ++shared.lapses;
+  // Tasks have process groups of their own; what MPI started for the agent does not.
+  auto tasks = descendants();
+  std::erase_if(tasks,
+                [&](pid_t process) { return process == shared.agent || getpgid(process) == getpid(); });
+  signal_all(tasks, SIGKILL);
+  return lapsed_tick;
+}
+
+int keep(Keeper::Shared& shared, Vigil vigil) {
+  for (Watchdog watchdog; vigil.wait(enforce_lease(shared));) {
+    if (const auto status = reap(shared.agent)) return *status;
+    if (watchdog.is_starved(shared)) {
+      std::fprintf(stderr, "weft: agent process %d is stuck, and its keeper ends it\n", shared.agent.load());
+      break;
+    }
+  }
+  return 128 + SIGKILL;
+}
+
+// The terminal's Ctrl-Z reaches only the front.
+void suspend_all() {
+  signal_all(descendants(), SIGSTOP);
+  signal_all(descendants(), SIGSTOP);  // Those born during the first round.
+  raise(SIGSTOP);
+  signal_all(descendants(), SIGCONT);
+}
+
+int stand_in_front(const Keeper::Shared& shared, pid_t keeper, Vigil vigil) {
+  while (const auto signal = vigil.wait(-1ms)) {
+    if (const auto status = reap(keeper)) return *status;
+    if (*signal == SIGTSTP) {
+      suspend_all();
+    } else if (*signal != SIGCHLD && *signal != 0) {
+      while (shared.agent == 0 && process_status(keeper).state != 'Z') std::this_thread::sleep_for(1ms);
+      if (shared.agent != 0) kill(shared.agent, *signal);
+    }
+  }
+  return 128 + SIGKILL;
+}
+
+sigset_t signal_set(std::initializer_list<int> signals) {
+  sigset_t set;
+  sigemptyset(&set);
+  for (const int signal : signals) sigaddset(&set, signal);
+  return set;
+}
+
+}  // namespace
+
+Keeper Keeper::start(const KeeperSettings& settings) {
+  void* memory = mmap(nullptr, sizeof(Shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw_errno("cannot start the keeper");
+  Shared& shared = *new (memory) Shared;
+
+  const sigset_t signals =
+      signal_set({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGWINCH, SIGTSTP, SIGPIPE, SIGCHLD});
+  sigset_t agent_mask;
+  sigprocmask(SIG_BLOCK, &signals, &agent_mask);
+  std::signal(SIGCHLD, SIG_DFL);
+  std::fflush(nullptr);
+
+  Descriptor parent = settings.die_with_parent ? watch_process(getppid()) : Descriptor();
+  Descriptor front = watch_process(getpid());
+  if (!front) throw_errno("cannot watch a process (Weft needs Linux 5.3 or later)");
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  if (const pid_t keeper = or_throw(fork(), "cannot start the keeper"); keeper != 0) {
+    wind_up(settings, shared, stand_in_front(shared, keeper, Vigil(signals, std::move(parent))));
+  }
+
+  setsid();
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  const pid_t keeper = getpid();
+  if (const pid_t agent = or_throw(fork(), "cannot start the agent"); agent != 0) {
+    shared.agent = agent;
+    prctl(PR_SET_NAME, "weft-keeper");
+    wind_up(settings, shared, keep(shared, Vigil(signals, std::move(front))));
+  }
+
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != keeper) _exit(128 + SIGKILL);
+  sigprocmask(SIG_SETMASK, &agent_mask, nullptr);
+  return Keeper(&shared);
+}
+
+void Keeper::leave_will(std::string_view will) const {
+  shared_->will_size = 0;
+  shared_->will_size = will.copy(shared_->will.data(), shared_->will.size());
+}
+
+void Keeper::renew_lease(Moment until) const { shared_->lease_end = until; }
+
+bool Keeper::holds_lease() const { return steady_clock::now() < shared_->lease_end.load(); }
+
+std::uint64_t Keeper::lapses() const { return shared_->lapses; }
+
+void Keeper::feed_watchdog(Seconds patience) const {
+  shared_->patience = patience;
+  ++shared_->feeds;
+}
+
+}  // namespace weft

@@ -1,0 +1,67 @@
+#include "mpi_agents/exec/task_files.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "jobs/ledger/state_names.hpp"
+#include "mpi_agents/exec/output_file.hpp"
+
+namespace weft {
+namespace {
+
+Descriptor open_redirection(const std::string& path, std::uint32_t attempt, mode_t umask) {
+  if (path.empty()) return {};
+  struct stat status{};
+  if (attempt > 1 && lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
+    or_throw(std::rename(path.c_str(), fmt::format("{}.{}", path, attempt - 1).c_str()), path);
+  }
+  make_folders_for(path, 0777 & ~umask);
+  // A named pipe with no reader must fail, not hang the slot.
+  Descriptor file = open_file(path, O_WRONLY | O_CREAT | O_TRUNC | O_NONBLOCK, 0666 & ~umask);
+  fcntl(file.get(), F_SETFL, 0);
+  return file;
+}
+
+std::string one_cell(std::string_view text) {
+  std::string cell(text);
+  std::ranges::replace_if(cell, [](char letter) { return letter == '\t' || letter == '\n'; }, ' ');
+  return cell;
+}
+
+}  // namespace
+
+Redirections open_redirections(const Command& command, std::uint32_t attempt, mode_t umask) {
+  Redirections files;
+  files.out = open_redirection(command.stdout_path, attempt, umask);
+  files.err = files.out && command.stderr_path == command.stdout_path
+                  ? Descriptor(or_throw(fcntl(files.out.get(), F_DUPFD_CLOEXEC, 0), command.stderr_path))
+                  : open_redirection(command.stderr_path, attempt, umask);
+  return files;
+}
+
+std::string last_lines(const std::string& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string text(4096, '\0');
+  const off_t from = std::max<off_t>(status.st_size - std::ssize(text), 0);
+  text.resize(std::max<ssize_t>(pread(file.get(), text.data(), text.size(), from), 0));
+  if (from > 0 && text.find('\n') + 1 < text.size()) text.erase(0, text.find('\n') + 1);
+  return text;
+}
+
+void write_parents(const std::string& path, const Assignment& assignment) {
+  const Job& job = *assignment.job;
+  std::string lines;
+  for (const auto [task, state] : assignment.parents) {
+    if (job.is_join(task)) continue;
+    lines +=
+        fmt::format("{}\t{}\t{}\n", one_cell(job.task_name(task)), one_cell(job.item(task)), name_of(state));
+  }
+  write_all(open_file(path, O_WRONLY | O_CREAT | O_TRUNC), lines, path);
+}
+
+}  // namespace weft
