@@ -1,0 +1,248 @@
+#include "io/formats/job_file/items.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <map>
+
+#include "io/formats/delimited.hpp"
+#include "io/formats/text_file.hpp"
+#include "jobs/item.hpp"
+#include "jobs/shell/simple_commands.hpp"
+
+namespace weft {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::array each_keys{"lines"sv, "table"sv, "key"sv, "product"sv};
+
+struct Run {
+  std::uint64_t first = 0, last = 0, step = 1;
+  std::size_t width = 0;
+
+  std::uint64_t count() const { return (last - first) / step + 1; }
+};
+
+// Takes `mark` and a number off `rest`, if `mark` comes next. False if what follows it is no number.
+bool take_number(std::string_view& rest, std::string_view mark, std::uint64_t& number) {
+  if (!rest.starts_with(mark)) return true;
+  rest = trimmed(rest.substr(mark.size()));
+  const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), number);
+  if (error != std::errc() || end - rest.data() > 18) return false;
+  rest = trimmed(rest.substr(end - rest.data()));
+  return true;
+}
+
+Run parse_run(std::string_view text) {
+  std::string_view rest = text;
+  Run run{.width = text.starts_with('0') ? std::min(text.find_first_not_of("0123456789"), text.size()) : 0};
+  bool is_valid = take_number(rest, "", run.first);
+  run.last = run.first;
+  is_valid = is_valid && take_number(rest, "-", run.last) && take_number(rest, ":", run.step);
+  if (is_valid && rest.starts_with('%'))
+    throw InputError("leave out the % and its number; `cpus`, `memory` and `io` limit how many run at once");
+  if (!is_valid || !rest.empty() || run.step == 0)
+    throw InputError(in_quotes(text) + " is not a range such as 1-100, 001-100:5 or 1,4,7-9");
+  if (run.last < run.first) throw InputError(in_quotes(text) + " ends before it starts");
+  return run;
+}
+
+std::vector<Run> parse_runs(std::string_view range) {
+  std::vector<Run> runs;
+  for (std::size_t at = 0, end = 0; at <= range.size(); at = end + 1) {
+    end = std::min(range.find(',', at), range.size());
+    runs.push_back(parse_run(trimmed(range.substr(at, end - at))));
+  }
+  if (range.find_first_of("-,") == std::string_view::npos && runs[0].first > 1)
+    throw InputError(fmt::format("write 1-{0} for {0} items, or {0}-{0} for that one", runs[0].first));
+  return runs;
+}
+
+std::string repeated(std::string_view item, std::size_t first_line) {
+  return fmt::format("the item {} is repeated; it is first on line {}", in_quotes(item), first_line);
+}
+
+// Where Weft was called, or else beside the job file.
+std::string find_file(const Entry& entry, const Source& source) {
+  std::string path(entry.text());
+  if (path == "-" || ::access(path.c_str(), F_OK) == 0) return path;
+  std::string beside = path_from(source.path.substr(0, source.path.rfind('/') + 1), path);
+  if (::access(beside.c_str(), F_OK) != 0) entry.fail("there is no file " + in_quotes(path));
+  return beside;
+}
+
+}  // namespace
+
+std::optional<std::uint32_t> Items::add(std::string_view item) {
+  if (item.size() > limits::name_bytes)
+    throw InputError(fmt::format("an item is over the limit of {} KiB", limits::name_bytes >> 10));
+  const auto earlier = index_.find_or_add(item, size(), [&](std::uint32_t at) { return text(at); });
+  if (!earlier) texts_.push_back(builder_->store(item));
+  indexed_ = size();
+  return earlier;
+}
+
+std::optional<std::uint32_t> Items::find(std::string_view item) {
+  const auto text_of = [&](std::uint32_t at) { return text(at); };
+  for (; indexed_ < size(); ++indexed_) index_.find_or_add(text(indexed_), indexed_, text_of);
+  return index_.find(item, text_of);
+}
+
+void Items::add_tasks(std::uint32_t step) const {
+  for (std::size_t at = 0; at < size(); ++at)
+    builder_->add_task({step, texts_[at], fields_.empty() ? Text{} : fields_[at]});
+}
+
+Items Items::of_range(std::string_view range, const Source& source, JobBuilder& builder) {
+  const std::vector<Run> runs = parse_runs(range);
+  double total = 0;
+  for (const Run& run : runs) total += static_cast<double>(run.count());
+  if (total > static_cast<double>(source.allowance.tasks))
+    throw InputError(fmt::format("more than the limit of {} tasks", limits::tasks));
+  Items items(builder);
+  items.texts_.reserve(static_cast<std::size_t>(total));
+  for (const Run& run : runs) {
+    for (std::uint64_t number = run.first; number <= run.last; number += run.step) {
+      std::string item = std::to_string(number);
+      if (item.size() < run.width) item.insert(0, run.width - item.size(), '0');
+      if (runs.size() == 1) {
+        items.texts_.push_back(builder.store(item));
+      } else if (items.add(item)) {
+        throw InputError(fmt::format("the item {} is repeated", item));
+      }
+    }
+  }
+  return items;
+}
+
+Items Items::of_lines(const std::string& path, JobBuilder& builder) {
+  Items items(builder);
+  LineReader reader(path);
+  std::vector<std::uint32_t> lines;
+  while (const auto line = reader.next()) {
+    if (trimmed(*line).empty()) continue;
+    if (lines.size() == limits::tasks)
+      reader.fail(fmt::format("more than the limit of {} tasks", limits::tasks));
+    if (line->size() > limits::name_bytes)
+      reader.fail(fmt::format("an item is over the limit of {} KiB", limits::name_bytes >> 10));
+    if (const auto earlier = items.add(*line)) reader.fail(repeated(*line, lines[*earlier]));
+    lines.push_back(reader.line());
+  }
+  if (lines.empty()) throw InputError(path, 0, "there are no items: the file is empty");
+  return items;
+}
+
+Items Items::of_each(const Entry& each, const Source& source, JobBuilder& builder) {
+  Items items(builder);
+  if (each.value.is_list()) {
+    items.add_list(each);
+    return items;
+  }
+  if (!each.value.is_map())
+    each.fail("expected a list, {lines: FILE}, {table: FILE, key: COLUMN} or {product: ...}");
+  const Entry* origin = nullptr;
+  for (const Entry& entry : each.value.entries("each")) {
+    if (std::ranges::count(each_keys, entry.name()) == 0) entry.fail_unknown(each_keys);
+    if (entry.name() == "key") continue;
+    if (origin != nullptr) each.fail("give only one of `lines`, `table` and `product`");
+    origin = &entry;
+  }
+  const Node* key = each.value.find("key");
+  if (origin == nullptr) each.fail("give one of `lines`, `table` and `product`");
+  if (key != nullptr && origin->name() != "table") each.fail("`key` goes only with `table`");
+  if (origin->name() == "lines") return of_lines(find_file(*origin, source), builder);
+  if (origin->name() == "table") {
+    items.add_table(find_file(*origin, source), key != nullptr ? key->text("key") : "");
+  } else {
+    items.add_product(*origin, source);
+  }
+  return items;
+}
+
+void Items::add_list(const Entry& each) {
+  const auto nodes = each.value.list("each");
+  if (nodes.empty()) each.fail("the list is empty");
+  for (const Node& node : nodes) {
+    const std::string_view item = node.text("an item");
+    if (node.is_null() && item.empty()) node.fail("an item is missing; write \"\" for an empty one");
+    if (const auto earlier = at_line(node.line(), [&] { return add(item); }))
+      node.fail(repeated(item, nodes[*earlier].line()));
+  }
+}
+
+void Items::name_fields(const std::vector<std::string>& names) {
+  std::map<std::string, std::string_view> variables;
+  for (const std::string& name : names) {
+    const auto [other, is_new] = variables.emplace(item_variable(name), name);
+    if (name.empty()) throw InputError("a field has no name");
+    if (!is_new) {
+      throw InputError(fmt::format("the fields {} and {} would share the variable {}; rename one",
+                                   in_quotes(other->second), in_quotes(name), other->first));
+    }
+  }
+  field_names_ = builder_->intern_words(names);
+}
+
+void Items::add_table(const std::string& path, std::string_view key) {
+  const DelimitedTable table(path, {.heading = std::string(key)});
+  if (table.row_count() == 0) throw InputError(path, 0, "there are no items: the table has no rows");
+  const std::size_t key_column = key.empty() ? 0 : table.column(key);
+  std::vector<std::string> names;
+  std::vector<std::size_t> columns;
+  for (std::size_t column = 0; column < table.headings().size(); ++column) {
+    if (table.headings()[column].empty()) continue;
+    names.push_back(column == key_column && !key.empty() ? std::string(key) : table.headings()[column]);
+    columns.push_back(column);
+  }
+  in_file(path, [&] {
+    at_line(0, [&] { name_fields(names); });
+    std::string fields;
+    for (std::size_t row = 0; row < table.row_count(); ++row) {
+      const std::string_view item = table.cell(row, key_column);
+      if (item.empty())
+        throw LineError(table.line(row), "this row has no " + in_quotes(table.headings()[key_column]));
+      if (const auto earlier = at_line(table.line(row), [&] { return add(item); }))
+        throw LineError(table.line(row), repeated(item, table.line(*earlier)));
+      fields.clear();
+      for (const std::size_t column : columns) fields.append(table.cell(row, column)).push_back('\0');
+      fields_.push_back(builder_->store(fields));
+    }
+  });
+}
+
+// The last parameter changes fastest.
+void Items::add_product(const Entry& product, const Source& source) {
+  std::vector<std::string> names;
+  std::vector<std::span<const Node>> values;
+  double total = 1;
+  for (const Entry& parameter : product.value.entries("product")) {
+    names.emplace_back(parameter.name());
+    values.push_back(parameter.value.one_or_many());
+    if (values.back().empty()) parameter.fail("the list is empty");
+    total *= static_cast<double>(values.back().size());
+  }
+  if (names.empty()) product.fail("there are no parameters");
+  source.allowance.require_tasks(total, product.key.line());
+  at_line(product.key.line(), [&] {
+    name_fields(names);
+    std::string item, fields;
+    for (std::size_t number = 0; number < static_cast<std::size_t>(total); ++number) {
+      item.clear();
+      fields.clear();
+      for (std::size_t at = 0, stride = static_cast<std::size_t>(total); at < names.size(); ++at) {
+        stride /= values[at].size();
+        const std::string_view value = values[at][number / stride % values[at].size()].text(names[at]);
+        item.append(at == 0 ? "" : ",").append(names[at]).append("=").append(value);
+        fields.append(value).push_back('\0');
+      }
+      if (add(item)) product.fail("the item " + in_quotes(item) + " is repeated");
+      fields_.push_back(builder_->store(fields));
+    }
+  });
+}
+
+}  // namespace weft

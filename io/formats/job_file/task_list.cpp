@@ -1,0 +1,259 @@
+#include "io/formats/job_file/task_list.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <map>
+
+#include "io/formats/job_file/items.hpp"
+#include "io/formats/spelling.hpp"
+#include "io/formats/text_file.hpp"
+
+namespace weft {
+namespace {
+
+constexpr auto edge_keys = std::to_array<std::string_view>({"task", "transfer"});
+
+struct Written {
+  std::string_view name;  // In the document, or in `TaskList::numbers_`.
+  std::uint32_t line = 0;
+  TaskId first;
+  Items* items = nullptr;
+  const Entry* after = nullptr;
+  const Entry* after_each = nullptr;
+  const Entry* after_any = nullptr;
+
+  std::size_t size() const { return items != nullptr ? items->size() : 1; }
+};
+
+// One name under `after`, `after_each` or `after_any`.
+struct Link {
+  const Node* name = nullptr;
+  EdgeTerms terms;
+};
+
+Link read_link(const Node& node, std::string_view key) {
+  if (!node.is_map()) return {&node};
+  Link link;
+  for (const Entry& entry : node.entries(key)) {
+    if (entry.name() == "task") {
+      link.name = &entry.value;
+    } else if (entry.name() == "transfer") {
+      link.terms.transfer = entry.parsed(parse_duration, BareNumber::seconds);
+    } else {
+      entry.fail_unknown(edge_keys);
+    }
+  }
+  if (link.name == nullptr)
+    node.fail(fmt::format("{}: expected a name, or {{task: NAME, transfer: T}}", key));
+  return link;
+}
+
+std::span<const Node> links_of(const Entry* entry) {
+  return entry != nullptr ? entry->value.one_or_many() : std::span<const Node>();
+}
+
+class TaskList {
+ public:
+  TaskList(const Source& source, JobBuilder& builder) : source_(source), builder_(builder) {}
+
+  void add(std::span<const Node> nodes, const TaskKeys& defaults) {
+    written_.reserve(nodes.size());
+    TaskKeyReader reader(source_, builder_);
+    // Tasks are numbered in file order, so those after one that waits to inherit its items wait too.
+    std::vector<TaskKeys> waiting;
+    for (const Node& node : nodes) {
+      const TaskKeys keys = reader.read(node, "a task", defaults);
+      declare(keys);
+      if (waiting.empty() && !inherits(written_.back())) {
+        add_tasks(written_.back(), keys);
+      } else {
+        waiting.push_back(keys);
+      }
+    }
+    const auto rest = std::span(written_).last(waiting.size());
+    for (Written& task : rest) inherit_items(task);
+    for (std::size_t at = 0; at < rest.size(); ++at) add_tasks(rest[at], waiting[at]);
+    for (const Written& task : written_) connect(task);
+  }
+
+ private:
+  static bool inherits(const Written& task) {
+    return task.items == nullptr && !links_of(task.after_each).empty();
+  }
+
+  auto name_of() const {
+    return [this](std::uint32_t at) { return written_[at].name; };
+  }
+
+  void declare(const TaskKeys& keys) {
+    const std::uint32_t line = keys.step.line;
+    const std::string_view name =
+        keys.name != nullptr
+            ? read_name(*keys.name)
+            : std::string_view(
+                  numbers_.try_emplace(written_.size(), std::to_string(written_.size() + 1)).first->second);
+    if (const auto earlier = index_.find_or_add(name, written_.size(), name_of())) {
+      throw LineError(line, fmt::format("two tasks are named {}; the other is on line {}", in_quotes(name),
+                                        written_[*earlier].line));
+    }
+    if (keys.traits.kind == CommandKind::none && source_.defaults.needs_command)
+      throw LineError(
+          line, "the task " + in_quotes(name) + " has no `command`, so it can only be simulated or emulated");
+    written_.push_back({name,
+                        line,
+                        {},
+                        keys.items != nullptr ? &items_of(*keys.items) : nullptr,
+                        keys.after,
+                        keys.after_each,
+                        keys.after_any});
+  }
+
+  // Tasks that give one source share its items.
+  Items& items_of(const Entry& entry) {
+    const bool is_range = entry.name() == "array";
+    if (is_range && entry.value.is_list())
+      entry.fail("expected a range such as 1-100; a list goes under `each`");
+    const auto key = is_range ? ItemsKey(nullptr, entry.text()) : ItemsKey(entry.value.identity(), "");
+    if (const auto found = items_.find(key); found != items_.end()) return found->second;
+    const auto of_range = [&](std::string_view range) { return Items::of_range(range, source_, builder_); };
+    return items_.emplace(key, is_range ? entry.parsed(of_range) : Items::of_each(entry, source_, builder_))
+        .first->second;
+  }
+
+  // From its first `after_each` parent, which may itself inherit.
+  void inherit_items(Written& task) {
+    std::vector<Written*> heirs;
+    Written* giver = &task;
+    for (; inherits(*giver); giver = &named(*read_link(links_of(giver->after_each)[0], "after_each").name)) {
+      if (heirs.size() > written_.size())
+        giver->after_each->fail("these tasks wait for each other in a cycle");
+      heirs.push_back(giver);
+    }
+    if (!heirs.empty() && giver->items == nullptr) fail_without_items(*heirs.back(), *giver);
+    for (Written* heir : heirs) heir->items = giver->items;
+  }
+
+  [[noreturn]] static void fail_without_items(const Written& child, const Written& parent) {
+    child.after_each->fail("the task " + in_quotes(parent.name) + " has no items; wait for it with `after`");
+  }
+
+  void add_tasks(Written& task, TaskKeys keys) {
+    source_.allowance.spend_tasks(task.size(), task.line);
+    if (task.items != nullptr) keys.traits.field_names = task.items->field_names();
+    keys.step.name = builder_.store(task.name);
+    keys.step.traits = builder_.add_traits(keys.traits);
+    keys.step.has_items = task.items != nullptr ? 1 : 0;
+    task.first = TaskId(builder_.task_count());
+    const std::uint32_t step = builder_.add_step(keys.step);
+    if (task.items != nullptr) return task.items->add_tasks(step);
+    builder_.add_task({step});
+  }
+
+  Written& named(const Node& node) {
+    const std::string_view name = node.text("a task's name");
+    if (const auto found = index_.find(name, name_of())) return written_[*found];
+    std::vector<std::string_view> names;
+    for (const Written& task : written_) names.push_back(task.name);
+    node.fail("no task is named " + in_quotes(name) + suggestion(name, names));
+  }
+
+  // The task `map[7]` of an array.
+  std::optional<TaskId> find_member(std::string_view name) {
+    if (!name.ends_with(']')) return std::nullopt;
+    for (std::size_t open = name.find('['); open != std::string_view::npos; open = name.find('[', open + 1)) {
+      const auto array = index_.find(name.substr(0, open), name_of());
+      if (!array || written_[*array].items == nullptr) continue;
+      if (const auto at = written_[*array].items->find(name.substr(open + 1, name.size() - open - 2)))
+        return TaskId(written_[*array].first + *at);
+    }
+    return std::nullopt;
+  }
+
+  void connect(const Written& task) {
+    if (task.items == nullptr && find_member(task.name))
+      throw LineError(task.line,
+                      "two tasks are named " + in_quotes(task.name) + "; the other is one of an array");
+    for (const Node& node : links_of(task.after)) connect_all(task, read_link(node, "after"));
+    for (const Node& node : links_of(task.after_each)) connect_each(task, read_link(node, "after_each"));
+    for (const Node& node : links_of(task.after_any)) {
+      Link link = read_link(node, "after_any");
+      link.terms.any = 1;
+      connect_all(task, link);
+    }
+  }
+
+  void add_edges(TaskId first_parent, std::size_t parents, TaskId first_child, std::size_t children,
+                 const Link& link) {
+    source_.allowance.spend_edges(parents * children, link.name->line());
+    for (std::size_t parent = 0; parent < parents; ++parent) {
+      for (std::size_t child = 0; child < children; ++child)
+        builder_.add_edge(TaskId(first_parent + parent), TaskId(first_child + child), link.terms);
+    }
+  }
+
+  void connect_all(const Written& child, const Link& link) {
+    if (const auto member = find_member(link.name->text("a task's name")))
+      return add_edges(*member, 1, child.first, child.size(), link);
+    const Written& parent = named(*link.name);
+    if (parent.size() == 1 || child.size() == 1)
+      return add_edges(parent.first, parent.size(), child.first, child.size(), link);
+    add_edges(join_of(parent, link), 1, child.first, child.size(), link);
+  }
+
+  TaskId join_of(const Written& parent, const Link& link) {
+    const auto [join, is_new] = joins_.try_emplace({&parent, link.terms.any}, builder_.task_count());
+    if (!is_new) return join->second;
+    source_.allowance.spend_tasks(1, link.name->line());
+    const Step step{.work = Seconds(0),
+                    .name = builder_.store(std::string(parent.name) + (link.terms.any != 0 ? "[*?]" : "[*]")),
+                    .traits = builder_.add_traits(
+                        {.tokens = {}, .kind = CommandKind::join, .type = builder_.intern("join")}),
+                    .line = parent.line};
+    builder_.add_task({builder_.add_step(step)});
+    add_edges(parent.first, parent.size(), join->second, 1, {link.name, {.any = link.terms.any}});
+    return join->second;
+  }
+
+  void connect_each(const Written& child, const Link& link) {
+    const Written& parent = named(*link.name);
+    if (parent.items == nullptr) fail_without_items(child, parent);
+    source_.allowance.spend_edges(child.size(), link.name->line());
+    if (parent.size() > child.size()) {
+      for (std::size_t at = 0; at < parent.size(); ++at) position_in(child, parent, at, link);
+    }
+    for (std::size_t at = 0; at < child.size(); ++at)
+      builder_.add_edge(TaskId(parent.first + position_in(parent, child, at, link)), TaskId(child.first + at),
+                        link.terms);
+  }
+
+  // Where `task` has the item that `other` has at `at`.
+  static std::size_t position_in(const Written& task, const Written& other, std::size_t at,
+                                 const Link& link) {
+    const std::string_view item = other.items->text(at);
+    if (at < task.size() && task.items->text(at) == item) return at;
+    if (const auto found = task.items->find(item)) return *found;
+    link.name->fail(fmt::format("after_each: {} has the item {}, but {} does not", in_quotes(other.name),
+                                in_quotes(item), in_quotes(task.name)));
+  }
+
+  using ItemsKey = std::pair<const void*, std::string_view>;
+
+  const Source& source_;
+  JobBuilder& builder_;
+  std::vector<Written> written_;
+  TextIndex index_;
+  std::map<std::size_t, std::string> numbers_;  // The names of tasks that give none.
+  std::map<ItemsKey, Items> items_;
+  std::map<std::pair<const Written*, std::uint64_t>, TaskId> joins_;
+};
+
+}  // namespace
+
+void add_task_list(const Node& tasks, const TaskKeys& defaults, const Source& source, JobBuilder& builder) {
+  const auto nodes = tasks.list("tasks");
+  if (nodes.empty()) tasks.fail("tasks: the list is empty");
+  TaskList(source, builder).add(nodes, defaults);
+}
+
+}  // namespace weft

@@ -1,0 +1,51 @@
+#include "io/formats/source.hpp"
+
+#include <fmt/core.h>
+
+#include "io/formats/document/node.hpp"
+#include "jobs/shell/simple_commands.hpp"
+
+namespace weft {
+
+void Allowance::require_tasks(double count, std::size_t line) const {
+  if (count > static_cast<double>(tasks))
+    throw LineError(line, fmt::format("more than the limit of {} tasks", limits::tasks));
+}
+
+void Allowance::spend_tasks(std::size_t count, std::size_t line) {
+  require_tasks(static_cast<double>(count), line);
+  tasks -= count;
+}
+
+void Allowance::spend_edges(std::size_t count, std::size_t line) {
+  if (count > edges) throw LineError(line, fmt::format("more than the limit of {} edges", limits::edges));
+  edges -= count;
+}
+
+JobTerms Source::default_terms() const {
+  return {.deadline = defaults.deadline.after_arrival, .deadline_at = defaults.deadline.unix_time};
+}
+
+Traits Source::default_traits(JobBuilder& builder) const {
+  return {.tokens = defaults.tokens,
+          .time_limit = defaults.time_limit,
+          .retries = defaults.retries,
+          .cwd = builder.intern(defaults.cwd)};
+}
+
+void Source::require_simulation(std::string_view format) const {
+  if (defaults.needs_command)
+    throw InputError(path, 0,
+                     fmt::format("{} has no commands to run; use `weft simulate` or --emulate", format));
+}
+
+Text TypeOfScript::operator()(std::string_view script, JobBuilder& builder) {
+  const std::string_view start = script.substr(0, script.find(' '));
+  if (!start_.empty() && start == start_) return type_;
+  const std::string name = program_name(split_commands(script).commands);
+  const bool start_decides = program_name(std::vector{Words{std::string(start), "x"}, Words{"y"}}) == name;
+  start_ = start_decides && name == file_name(start) ? start : "";
+  return type_ = builder.intern(name);
+}
+
+}  // namespace weft

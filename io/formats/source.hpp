@@ -1,0 +1,58 @@
+// What every reader of jobs is given, and the readers. job_files.hpp picks one by a file's ending.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "io/formats/job_files.hpp"
+#include "jobs/job_builder.hpp"
+#include "jobs/limits.hpp"
+
+namespace weft {
+
+class Node;
+
+// What the limits still allow to all the files of one command. Readers of arrays ask before they expand.
+struct Allowance {
+  std::size_t tasks = limits::tasks;
+  std::size_t edges = limits::edges;
+
+  // These throw LineError.
+  void require_tasks(double count, std::size_t line) const;
+  void spend_tasks(std::size_t count, std::size_t line);
+  void spend_edges(std::size_t count, std::size_t line);
+};
+
+struct Source {
+  std::string path;
+  std::string name;             // For a job that gives none.
+  const JobDefaults& defaults;  // Its `cwd` is set.
+  Allowance& allowance;
+
+  JobTerms default_terms() const;
+  Traits default_traits(JobBuilder& builder) const;
+  // For a format that holds no commands.
+  void require_simulation(std::string_view format) const;
+};
+
+// Each throws InputError or LineError.
+std::vector<Job> read_job_file(const Source& source, const Node& root);
+Job read_wfformat(const Source& source, const Node& root);
+Job read_command_list(const Source& source);
+Job read_command(const Source& source, const CommandJob& command);
+Job read_pmc_dag(const Source& source);
+Job read_stg(const Source& source);
+std::vector<Job> read_swf_jobs(const Source& source);
+
+// Remembers the last program, since neighbouring commands mostly run the same.
+class TypeOfScript {
+ public:
+  Text operator()(std::string_view script, JobBuilder& builder);
+
+ private:
+  std::string start_;
+  Text type_;
+};
+
+}  // namespace weft
