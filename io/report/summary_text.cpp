@@ -77,6 +77,7 @@ Json summary_json(const RunFolder& folder, const Summary& summary) {
       .set("mean_start_delay", summary.mean_start_delay)
       .set("max_start_delay", summary.max_start_delay)
       .set("slow_starts", summary.slow_starts)
+      .set("agent_count", summary.agent_count)
       .set("tasks", tasks)
       .set("jobs", jobs);
 }

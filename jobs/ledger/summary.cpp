@@ -41,6 +41,7 @@ void add_jobs(Summary& summary, const Ledger& ledger, Seconds launched) {
 
 Summary summarise(const Ledger& ledger, Seconds launched) {
   Summary summary{ledger.counts()};
+  summary.agent_count = ledger.agents().size();
   add_jobs(summary, ledger, launched);
 
   const AttemptTotals& totals = ledger.totals();

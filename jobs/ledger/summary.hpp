@@ -12,6 +12,7 @@ struct Summary {
   TaskCounts tasks;
   std::array<std::uint64_t, 5> jobs_by_state{};
   std::uint64_t job_count = 0;
+  std::uint64_t agent_count = 0;
 
   Seconds startup{0};           // From when there was work until the first task started.
   Seconds makespan{0};          // From the launch to its last attempt's end, less the start-up.

@@ -5,6 +5,7 @@ namespace weft {
 const std::vector<Subcommand>& subcommands() {
   static const std::vector<Subcommand> all = {
       {"check", "validate job files, and say how large they are", check_command},
+      {"simulate", "run the same agents in virtual time", simulate_command},
       {"status", "show the progress of a live or finished run", status_command},
       {"wait", "wait for a run to end", wait_command},
       {"logs", "print what tasks wrote", logs_command},

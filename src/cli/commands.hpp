@@ -17,6 +17,7 @@ struct Subcommand {
 const std::vector<Subcommand>& subcommands();
 
 int check_command(const Arguments& words);
+int simulate_command(const Arguments& words);
 int status_command(const Arguments& words);
 int wait_command(const Arguments& words);
 int logs_command(const Arguments& words);

@@ -1,0 +1,65 @@
+// weft simulate: the same agents in virtual time.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "io/formats/quantities.hpp"
+#include "mpi_agents/board/draw_plan.hpp"
+#include "src/cli/job_options.hpp"
+#include "src/sim/simulated_run.hpp"
+#include "src/sim/sizing.hpp"
+
+namespace weft {
+namespace {
+
+Kill parse_kill(const std::string& text, std::size_t agents) {
+  try {
+    const std::size_t at = text.find('@');
+    if (at == std::string::npos) throw InputError("write RANK@TIME, such as 3@90s");
+    const double rank = parse_amount(text.substr(0, at));
+    if (rank >= agents || rank != std::floor(rank))
+      throw InputError(fmt::format("the ranks are 0 to {}", agents - 1));
+    return {AgentId(static_cast<std::uint64_t>(rank)), parse_duration(text.substr(at + 1))};
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("--kill {}: {}", text, error.what()));
+  }
+}
+
+}  // namespace
+
+int simulate_command(const Arguments& words) {
+  Options options("weft simulate [options] FILE...");
+  add_run_options(options);
+  options.value("size-for", "DURATION", "Find the fewest agents that finish in this time, and simulate those")
+      .value("seed", "N", "One seed gives one result (default: 1)")
+      .repeated("kill", "RANK@T", "This agent dies at this time")
+      .flag("chaos", "Random deaths, stalls, delays and failing journal writes");
+  if (!options.parse(words)) return 0;
+  const RunOptions run = read_run_options(options);
+  const std::vector<Job> jobs = jobs_from_options(options, false);
+  Scenario scenario = scenario_from(run);
+  scenario.seed = options.integer("seed", 0, std::numeric_limits<std::int64_t>::max()).value_or(1);
+  require_runnable(jobs, scenario.cluster, scenario.settings);
+  if (run.dry_run) {
+    fmt::print("{}", preview_launch(RunFolder(run.out), jobs, {.resume = run.resume, .rerun = run.rerun}));
+    return 0;
+  }
+
+  if (const auto limit = options.duration("size-for")) {
+    if (options.has("agents")) throw InputError("give --agents or --size-for, not both");
+    const std::uint32_t agents = fewest_agents(scenario, jobs, run.history, *limit);
+    scenario.cluster = repeat_agents(scenario.cluster, agents);
+    fmt::print(run.style == SummaryStyle::json ? stderr : stdout, "Fewest agents that finish in {}: {}\n",
+               format_duration(*limit), agents);
+  }
+  for (const std::string& kill : options.texts("kill")) {
+    scenario.kills.push_back(parse_kill(kill, scenario.cluster.agents.size()));
+  }
+  scenario.chaos = options.has("chaos");
+
+  const RunFolder folder = RunFolder::create(run.out);
+  conclude(folder, simulate_into(folder, jobs, std::move(scenario), run), run.style);
+  return 0;
+}
+
+}  // namespace weft

@@ -1,0 +1,19 @@
+// A simulation that leaves a run folder, as a real run does.
+#pragma once
+
+#include "io/journal/launch.hpp"
+#include "src/cli/run_options.hpp"
+#include "src/sim/simulation.hpp"
+
+namespace weft {
+
+// The agents, window and settings that the options ask for. Without --agents, those of the cluster file, or
+// one.
+Scenario scenario_from(const RunOptions& options);
+
+// Writes the journal, resuming as a user would if a fault ends the launch. Returns the last launch, which is
+// left for `conclude`.
+LaunchId simulate_into(const RunFolder& folder, const std::vector<Job>& jobs, Scenario scenario,
+                       const RunOptions& options);
+
+}  // namespace weft
