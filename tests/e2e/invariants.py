@@ -11,7 +11,8 @@ import h5py
 import numpy as np
 import pandas as pd
 
-ATTEMPT_COLUMNS = "task agent thread ready start end outcome exit_code cpus memory predicted cpu_seconds peak_memory"
+ATTEMPT_COLUMNS = ("task agent thread ready start end outcome exit_code cpus memory predicted cpu_seconds "
+                   "peak_memory")
 REQUIRED = {
     "jobs": "name arrival deadline finish reward state",
     "tasks": "job name item type work cpus memory state",
@@ -60,7 +61,8 @@ def _references(run):
             ("attempts", "thread", "threads", -1), ("superseded", "task", "tasks", -1),
             ("threads", "job", "jobs", -1), ("threads", "agent", "agents", 0),
             ("telemetry", "agent", "agents", 0), ("events", "agent", "agents", -1)]:
-        yield f"/{table}/{column} names no row", run[table][~run[table][column].between(least, len(run[target]) - 1)]
+        rows = run[table]
+        yield f"/{table}/{column} names no row", rows[~rows[column].between(least, len(run[target]) - 1)]
 
 
 def _per_task(run, attempts, column, how):
@@ -68,7 +70,8 @@ def _per_task(run, attempts, column, how):
 
 
 def _attempts(run, slack):
-    attempts = run.attempts.sort_values(["task", "start", "end", "attempt"])
+    attempts = run.attempts.assign(done=run.attempts.outcome == "done")
+    attempts = attempts.sort_values(["task", "start", "end", "done"])
     yield "an attempt has no length of zero or more", attempts[~(attempts.end >= attempts.start)]
     yield "an attempt started before it was ready", attempts[attempts.start + slack < attempts.ready]
     arrival = run.jobs.arrival.to_numpy()[run.tasks.job.to_numpy()[attempts.task]]
@@ -77,11 +80,12 @@ def _attempts(run, slack):
     before = attempts.shift()
     again = attempts.task == before.task
     yield "a task ran twice at once", attempts[again & (attempts.start + slack < before.end)]
-    yield "a task ran after its success", attempts[again & (before.outcome == "done") & (attempts.attempt > 0)]
+    yield "a task ran after its success", attempts[again & (before.outcome == "done")]
     successes = np.bincount(attempts.task[attempts.outcome == "done"], minlength=len(run.tasks))
     yield "a task is done without exactly one success", run.tasks[successes != (run.tasks.state == "done")]
     bad_ends = attempts.task[~attempts.outcome.isin(["done", "cancelled"])]
-    yield "a task failed with no attempt", run.tasks[(run.tasks.state == "failed") & ~run.tasks.index.isin(bad_ends)]
+    yield "a task failed with no attempt", run.tasks[
+        (run.tasks.state == "failed") & ~run.tasks.index.isin(bad_ends)]
 
 
 def _order(run, slack):
@@ -107,8 +111,10 @@ def _tokens(run, slack):
                            pd.DataFrame({"agent": held.agent, "time": held.end, "change": -amount})],
                           ignore_index=True).sort_values(["agent", "time", "change"])
         steps["held"] = steps.groupby("agent").change.cumsum()
-        yield f"an agent's {token} were overdrawn", steps[steps.held > run.agents[token].to_numpy()[steps.agent] + 1e-6]
-    yield "telemetry shows a debt", run.telemetry[(run.telemetry.free_cpus < 0) | (run.telemetry.free_memory < 0)]
+        yield f"an agent's {token} were overdrawn", steps[
+            steps.held > run.agents[token].to_numpy()[steps.agent] + 1e-6]
+    yield "telemetry shows a debt", run.telemetry[
+        (run.telemetry.free_cpus < 0) | (run.telemetry.free_memory < 0)]
 
 
 def _jobs(run, slack):
@@ -118,10 +124,12 @@ def _jobs(run, slack):
     yield "a job's state disagrees with its tasks", jobs[finished == unfinished]
     ends = pd.Series(_per_task(run, run.attempts, "end", "max")).groupby(tasks.job).max().reindex(jobs.index)
     yield "a job finished before its last task", jobs[finished & ~(jobs.finish + slack >= ends)]
-    yield "a late job is called on time", jobs[(jobs.state == "on_time") & (jobs.finish > jobs.deadline + slack)]
+    yield "a late job is called on time", jobs[
+        (jobs.state == "on_time") & (jobs.finish > jobs.deadline + slack)]
     yield "a job is called late wrongly", jobs[(jobs.state == "late") & ~(jobs.finish > jobs.deadline)]
     cancelled = tasks[tasks.state == "cancelled"]
-    yield "a task is cancelled in a job that stands", cancelled[jobs.state.to_numpy()[cancelled.job] != "withdrawn"]
+    yield "a task is cancelled in a job that stands", cancelled[
+        jobs.state.to_numpy()[cancelled.job] != "withdrawn"]
     overpaid = run.agents.reward.sum() > jobs.reward[jobs.state == "on_time"].sum() * (1 + 1e-9)
     yield "more was paid than the jobs in time offered", run.agents if overpaid else []
 

@@ -21,8 +21,8 @@ GATED = {"deadline": "1h", "tasks": [
 
 @contextlib.contextmanager
 def started(weft, *words, **options):
-    options = {"stdout": subprocess.PIPE, "text": True, **options}
-    with subprocess.Popen([weft.binary, *map(str, words)], cwd=weft.folder, env=weft.env, **options) as process:
+    options = {"stdout": subprocess.PIPE, "text": True, "cwd": weft.folder, "env": weft.env, **options}
+    with subprocess.Popen([weft.binary, *map(str, words)], **options) as process:
         try:
             yield process
         finally:
@@ -94,7 +94,8 @@ def test_failures_in_the_summary_the_logs_and_why(weft):
         {"name": "child", "command": "true", "after": ["bad"]},
         {"name": "say", "command": ["printf", "%s\\0", "{}"], "array": "1-12"}]})
     summary = weft("run", "--out", "run", job, status=1).stdout
-    assert "Failed: bad: exit status 5, on attempt 2" in summary and "| 100\n" in summary and "| 50\n" not in summary
+    assert "Failed: bad: exit status 5, on attempt 2" in summary
+    assert "| 100\n" in summary and "| 50\n" not in summary
     assert "12 done, 1 failed, 1 skipped" in summary
     assert weft("wait", "run", status=1).stdout == summary
     assert "because bad failed" in weft("status", "run", "--why", "child").stdout
