@@ -1,0 +1,3 @@
+agents:
+  - cpus: 4
+    gpus: 2
