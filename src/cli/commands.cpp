@@ -12,6 +12,7 @@ const std::vector<Subcommand>& subcommands() {
       {"report", "write a page about a run, or compare runs", report_command},
       {"scale", "try the same jobs on several numbers of agents", scale_command},
       {"predict", "predict costs from a table, or replay a batch log", predict_command},
+      {"generate", "write a random graph, cluster or stream of jobs", generate_command},
   };
   return all;
 }

@@ -24,5 +24,6 @@ int logs_command(const Arguments& words);
 int report_command(const Arguments& words);
 int scale_command(const Arguments& words);
 int predict_command(const Arguments& words);
+int generate_command(const Arguments& words);
 
 }  // namespace weft
