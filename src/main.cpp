@@ -11,8 +11,9 @@ namespace {
 
 void print_usage(std::FILE* to) {
   fmt::print(to, "Usage: weft COMMAND [options]\n\n");
-  for (const auto& command : weft::subcommands())
-    fmt::print(to, "  {:<10}{}\n", command.name, command.purpose);
+  for (const auto& command : weft::subcommands()) {
+    if (command.purpose != nullptr) fmt::print(to, "  {:<10}{}\n", command.name, command.purpose);
+}
   fmt::print(to, "\n`weft COMMAND --help` lists a command's options.\n");
 }
 

@@ -23,7 +23,7 @@ Continuation best_continuation(const Job& job, const ThreadQuery& query, std::sp
     Seconds length = lengths[children[nth]];
     if (is_stated(query.transfer)) {
       const Seconds own = job.child_edge(task, nth).transfer;
-      length += is_stated(own) ? own : query.transfer;
+      length += is_stated(own) ? own * query.stated_transfer_scale : query.transfer;
     }
     if (length > best.length) best = {length, children[nth]};
   }

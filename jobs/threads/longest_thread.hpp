@@ -19,6 +19,7 @@ struct ThreadQuery {
   std::span<const std::uint8_t> may_end;
   // What an edge with no transfer time of its own adds. Unstated: no edge adds anything.
   Seconds transfer = unstated;
+  double stated_transfer_scale = 1;
 };
 
 // For each task, the length of the longest thread that starts with it, or minus infinity if none does.

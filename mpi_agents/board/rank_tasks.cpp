@@ -22,7 +22,7 @@ std::vector<Seconds> lengths_by(PlanDraft& draft, JobId id, Seconds transfer, au
     if (draft.tasks[index].standing != Fate::open) continue;
     durations[task] = duration(draft.tasks[index], draft.classes[draft.class_numbers[index]]);
   }
-  return thread_lengths(job, {.durations = durations, .transfer = transfer});
+  return thread_lengths(job, {.durations = durations, .transfer = transfer, .stated_transfer_scale = draft.inputs.cluster.stated_transfer_scale});
 }
 
 Seconds least_duration(const PlannedTask& task, const TaskClass& kind) {

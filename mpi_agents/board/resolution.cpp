@@ -120,7 +120,7 @@ std::vector<Source> sources_of(const Plan& plan, TaskRef ref) {
   for (std::size_t nth = 0; nth < parents.size(); ++nth) {
     const EdgeTerms edge = job.parent_edge(ref.task, nth);
     const bool is_join = job.is_join(parents[nth]);
-    sources.push_back({parents[nth], is_stated(edge.transfer) ? edge.transfer : plan.cluster().transfer,
+    sources.push_back({parents[nth], is_stated(edge.transfer) ? edge.transfer * plan.cluster().stated_transfer_scale : plan.cluster().transfer,
                        edge.any != 0 && !is_join});
     if (edge.any == 0 || !is_join) continue;
     for (const TaskId behind : job.parents(parents[nth])) sources.push_back({behind, unstated, true});

@@ -6,6 +6,10 @@ const std::vector<Subcommand>& subcommands() {
   static const std::vector<Subcommand> all = {
       {"check", "validate job files, and say how large they are", check_command},
       {"simulate", "run the same agents in virtual time", simulate_command},
+      {"run", "run jobs", run_command},
+      {"agent", nullptr, agent_command},
+      {"submit", "add jobs to a live run", submit_command},
+      {"cancel", "stop a live run, or withdraw one of its jobs", cancel_command},
       {"status", "show the progress of a live or finished run", status_command},
       {"wait", "wait for a run to end", wait_command},
       {"logs", "print what tasks wrote", logs_command},

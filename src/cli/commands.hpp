@@ -10,7 +10,7 @@ using Arguments = std::vector<std::string>;
 
 struct Subcommand {
   const char* name;
-  const char* purpose;
+  const char* purpose;  // Null for one that only Weft itself calls.
   int (*run)(const Arguments&);
 };
 
@@ -18,6 +18,10 @@ const std::vector<Subcommand>& subcommands();
 
 int check_command(const Arguments& words);
 int simulate_command(const Arguments& words);
+int run_command(const Arguments& words);
+int agent_command(const Arguments& words);
+int submit_command(const Arguments& words);
+int cancel_command(const Arguments& words);
 int status_command(const Arguments& words);
 int wait_command(const Arguments& words);
 int logs_command(const Arguments& words);

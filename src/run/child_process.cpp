@@ -1,9 +1,12 @@
 #include "src/run/child_process.hpp"
 
-#include <spawn.h>
+#include <poll.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <array>
 #include <csignal>
 #include <filesystem>
 
@@ -17,19 +20,29 @@ const Descriptor& rewound(const Descriptor& file) {
 
 }  // namespace
 
-ChildProcess::ChildProcess(const std::vector<std::string>& argv, const std::vector<int>& streams) {
+ChildProcess::ChildProcess(const std::vector<std::string>& argv, const std::vector<int>& streams, ChildTies ties) {
   std::vector<char*> words;
   words.reserve(argv.size() + 1);
   for (const std::string& word : argv) words.push_back(const_cast<char*>(word.c_str()));
   words.push_back(nullptr);
 
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (int number = 0; const int stream : streams)
-    posix_spawn_file_actions_adddup2(&actions, stream, number++);
-  const int error = posix_spawnp(&pid_, argv.front().c_str(), &actions, nullptr, words.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::system_error(error, std::generic_category(), "cannot run " + argv.front());
+  std::array<int, 2> ends{};
+  or_throw(::pipe2(ends.data(), O_CLOEXEC), "pipe");
+  const Descriptor failure(ends[0]);
+  const pid_t parent = ::getpid();
+  if (const Descriptor report(ends[1]); (pid_ = or_throw(::fork(), "fork")) == 0) {
+    std::signal(SIGTERM, SIG_DFL);
+    if (ties.ends_with_us) ::prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (ties.own_group) ::setpgid(0, 0);
+    for (int number = 0; const int stream : streams) ::dup2(stream, number++);
+    if (::getppid() == parent) ::execvp(argv.front().c_str(), words.data());
+    const char error = static_cast<char>(errno);
+    ::_exit(::write(report.get(), &error, 1) == 1 ? 127 : 126);
+  }
+  if (const std::string error = read_all(failure, argv.front()); !error.empty()) {
+    wait();
+    throw std::system_error(error.front(), std::generic_category(), "cannot run " + argv.front());
+  }
 }
 
 ChildProcess::~ChildProcess() {
@@ -47,6 +60,14 @@ int ChildProcess::wait() {
   for (;;) {
     if (const auto status = reap(0)) return *status;
   }
+}
+
+std::optional<int> ChildProcess::wait_for(Seconds at_most) {
+  if (status_) return status_;
+  const Descriptor process(static_cast<int>(::syscall(SYS_pidfd_open, pid_, 0)));
+  pollfd ended{process.get(), POLLIN, 0};
+  ::poll(&ended, 1, static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(at_most).count()));
+  return poll();
 }
 
 std::optional<int> ChildProcess::reap(int flags) {

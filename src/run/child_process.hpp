@@ -9,21 +9,29 @@
 #include <vector>
 
 #include "jobs/descriptor.hpp"
+#include "jobs/seconds.hpp"
 
 namespace weft {
+
+struct ChildTies {
+  bool own_group = false;       // Keeps the terminal's signals from it.
+  bool ends_with_us = false;  // It gets TERM if this process dies.
+};
 
 // Exit statuses are 128 + n after signal n.
 class ChildProcess {
  public:
   // Looks in PATH, and throws std::system_error if the program cannot start. `streams` stand in for standard
   // input, output and error, in that order.
-  explicit ChildProcess(const std::vector<std::string>& argv, const std::vector<int>& streams = {});
+  explicit ChildProcess(const std::vector<std::string>& argv, const std::vector<int>& streams = {}, ChildTies ties = {});
   ChildProcess(const ChildProcess&) = delete;
   ~ChildProcess();  // Kills one that still runs.
 
   void signal(int number) const;
   std::optional<int> poll();
   int wait();
+  // A signal cuts this wait short.
+  std::optional<int> wait_for(Seconds at_most);
 
  private:
   std::optional<int> reap(int flags);

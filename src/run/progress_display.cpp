@@ -14,6 +14,7 @@
 #include "io/report/escaping.hpp"
 #include "jobs/ledger/outlook.hpp"
 #include "jobs/ticker.hpp"
+#include "src/run/launch_files.hpp"
 
 namespace weft {
 namespace {
@@ -45,8 +46,8 @@ std::string notice_of(const Ledger& ledger, const EventRecord& event) {
 
 class Display {
  public:
-  Display(RunFolder folder, LaunchId launch, const Learning* learning)
-      : folder_(std::move(folder)), launch_(launch), learning_(learning) {}
+  Display(RunFolder folder, LaunchId launch)
+      : folder_(std::move(folder)), launch_(launch) {}
   Display(const Display&) = delete;
   ~Display() {
     if (drawn_) std::fputs(clear_line, stderr);
@@ -83,7 +84,7 @@ class Display {
 
   Seconds time_left(Seconds now) const {
     const Ledger& ledger = replay_->ledger();
-    const Seconds work = learning_ != nullptr ? learning_->work_left() : unstated;
+    const Seconds work = LaunchFiles(folder_, launch_).read_bulletin().work_left;
     const double scale = replay_->info().mode == Mode::emulate ? replay_->info().time_scale : 1;
     return estimate_time_left(ledger, now, work * scale);
   }
@@ -126,7 +127,6 @@ class Display {
 
   RunFolder folder_;
   LaunchId launch_;
-  const Learning* learning_;
   std::optional<Replay> replay_;  // Made late, so that a short run pays nothing.
   const bool terminal_ = can_draw();
   bool drawn_ = false;
@@ -141,8 +141,8 @@ struct ProgressDisplay::Follower {
   Ticker ticker{period, [this] { return display.update(); }};
 };
 
-ProgressDisplay::ProgressDisplay(const RunFolder& folder, LaunchId launch, const Learning* learning)
-    : follower_(new Follower{{folder, launch, learning}}) {}
+ProgressDisplay::ProgressDisplay(const RunFolder& folder, LaunchId launch)
+    : follower_(new Follower{{folder, launch}}) {}
 
 ProgressDisplay::~ProgressDisplay() = default;
 

@@ -5,16 +5,14 @@
 #include <memory>
 
 #include "io/journal/run_folder.hpp"
-#include "src/run/learning.hpp"
 
 namespace weft {
 
 // Tails the journal from an OS thread of its own. Destroy it before `conclude`.
 class ProgressDisplay {
  public:
-  // `learning` is only asked for `work_left`. Without it, or while it cannot say, the time left is drawn from
-  // the rate so far.
-  ProgressDisplay(const RunFolder& folder, LaunchId launch, const Learning* learning = nullptr);
+  // The time left comes from the leading agent's forecast or, while that cannot say, from the rate so far.
+  ProgressDisplay(const RunFolder& folder, LaunchId launch);
   ~ProgressDisplay();
 
  private:

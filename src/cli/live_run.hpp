@@ -1,0 +1,18 @@
+// For the commands that steer a run from outside: its current launch, for as long as it has one.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "src/run/launch_files.hpp"
+
+namespace weft {
+
+// Throws InputError unless the run is live, and its folder is the caller's to write.
+void require_live(const RunFolder& folder);
+
+// Asks again and again, about whichever launch is then the latest, until the answer is yes. False if the run
+// ends or dies first.
+bool follow_until(const RunFolder& folder, const std::function<bool(const LaunchFiles&)>& condition);
+
+}  // namespace weft

@@ -1,0 +1,185 @@
+// weft run, and the hidden command by which it starts its ranks.
+#include <fmt/core.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <filesystem>
+#include <sstream>
+
+#include "io/formats/quantities.hpp"
+#include "src/cli/job_options.hpp"
+#include "src/cli/run_options.hpp"
+#include "src/run/allocation.hpp"
+#include "src/run/rank_process.hpp"
+#include "src/run/shell_words.hpp"
+#include "src/run/stop_signals.hpp"
+#include "src/run/supervisor.hpp"
+#include "src/run/timer_executor.hpp"
+
+namespace weft {
+namespace {
+
+// A file server that stalls for longer than the lease costs every running task.
+constexpr Seconds remote_folder_lease{120};
+constexpr Seconds shortest_lease{1};
+constexpr Seconds longest_lease{86400};
+
+bool is_on_a_network(const std::string& path) {
+  constexpr std::uint32_t lustre = 0x0BD00BD0, gpfs = 0x47504653, beegfs = 0x19830326, ceph = 0x00C36400,
+                          panfs = 0xAAD7AAEA;
+  constexpr std::array<std::uint32_t, 6> kinds{NFS_SUPER_MAGIC, lustre, gpfs, beegfs, ceph, panfs};
+  struct statfs about {};
+  return statfs(path.c_str(), &about) == 0 && std::ranges::count(kinds, static_cast<std::uint32_t>(about.f_type)) != 0;
+}
+
+Arguments parse_hosts(std::string_view text) {
+  Arguments hosts;
+  std::istringstream list{std::string(text) + ','};
+  for (std::string host; std::getline(list >> std::ws, host, ',');) {
+    const auto is_fit = [](unsigned char letter) { return std::isalnum(letter) != 0 || std::strchr("._-", letter); };
+    if (host.empty() || host.front() == '-' || !std::ranges::all_of(host, is_fit))
+      throw InputError(fmt::format("'{}' is not a host's name", host));
+    hosts.push_back(host);
+  }
+  return hosts;
+}
+
+// What the command line asks for.
+class RunRequest {
+ public:
+  RunRequest(const Options& options, const Arguments& words)
+      : options_(options), words_(words), run_(read_run_options(options)), scale_(options.amount("emulate")) {
+    lease_ = options.duration("lease");
+    if (lease_ && (*lease_ < shortest_lease || *lease_ > longest_lease))
+      throw InputError("--lease: must be between 1s and 24h");
+  }
+
+  const RunOptions& run() const { return run_; }
+
+  Placement placement() const {
+    Placement placement{.hosts = options_.parsed("hosts", parse_hosts).value_or(Arguments{})};
+    const std::size_t hosts = placement.hosts.empty() ? allocated_nodes() : placement.hosts.size();
+    placement.agents = run_.agents.value_or(std::max<std::size_t>(hosts, 1));
+    return placement;
+  }
+
+  std::string preview() const {
+    std::vector<Job> jobs = read_jobs();
+    const LaunchRequest request = launch_request(jobs, run_.out);
+    return preview_launch(RunFolder(run_.out.empty() ? "weft-runs/new" : run_.out), std::move(jobs), request);
+  }
+
+  // Reads the jobs and takes the folder.
+  std::pair<RunFolder, Brief> begin() const {
+    std::vector<Job> jobs = read_jobs();
+    const Seconds wall_end = options_.has("wall-time") ? asked_at_ + run_.wall_time : allocation_end();
+    const RunFolder folder = RunFolder::create(run_.out);
+    const LaunchRequest request = launch_request(jobs, folder.name());
+    catch_stop_signals();
+    Brief brief{.terms = terms(folder), .folder = folder.path(), .history = history(), .cluster_file = run_.cluster};
+    enter_launch(brief.terms, begin_launch(folder, std::move(jobs), request));
+    const Seconds margin = wall_time_margin(std::max(wall_end - asked_at_, Seconds{0}));
+    brief.terms.settings.stop_at = wall_end - margin - brief.terms.started_at;
+    brief.terms.grace = std::min(brief.terms.grace, margin / 2);
+    return {folder, std::move(brief)};
+  }
+
+ private:
+  std::vector<Job> read_jobs() const {
+    if (options_.has("stay") && options_.positionals().empty() && options_.command().empty()) return {};
+    std::vector<Job> jobs = jobs_from_options(options_, !scale_);
+    for (Job& job : jobs) scale_times(job.terms, scale_.value_or(1));
+    return jobs;
+  }
+
+  LaunchRequest launch_request(std::span<const Job> jobs, const std::string& out) const {
+    LaunchRequest request{.info = {.mode = scale_ ? Mode::emulate : Mode::run,
+                                   .policy = run_.policy,
+                                   .resume_command = resume_command(out),
+                                   .max_failures = run_.settings.max_failures,
+                                   .time_scale = scale_.value_or(1)},
+                          .resume = run_.resume,
+                          .rerun = run_.rerun};
+    for (JobId job; job < jobs.size(); ++job.value) {
+      for (const TaskId task : read_rescued_tasks(jobs[job])) request.rescued.push_back({job, task});
+    }
+    return request;
+  }
+
+  std::string resume_command(const std::string& out) const {
+    std::string command = "weft run --resume --out " + shell_word(out);
+    bool in_options = true;
+    for (auto word = words_.begin(); word != words_.end(); ++word) {
+      in_options = in_options && *word != "--";
+      const std::string name = in_options ? word->substr(0, word->find('=')) : "";
+      if (name == "--out" || name == "--rerun") {
+        if (*word == name) ++word;
+      } else if (name != "--resume") {
+        command += ' ' + shell_word(*word);
+      }
+    }
+    return command;
+  }
+
+  LaunchTerms terms(const RunFolder& folder) const {
+    LaunchTerms terms{.settings = run_.settings,
+                      .window = run_.window,
+                      .millicpus = run_.millicpus,
+                      .memory_bytes = run_.memory_bytes,
+                      .emulation_scale = scale_,
+                      .pin = options_.has("pin"),
+                      .remote_folder = is_on_a_network(folder.path())};
+    terms.settings.stay = options_.has("stay");
+    terms.settings.wait_for_transfers = scale_.has_value();
+    terms.lease = lease_.value_or(terms.remote_folder ? remote_folder_lease : terms.lease);
+    return terms;
+  }
+
+  HistoryChoice history() const {
+    HistoryChoice history = run_.history;
+    if (!history.path.empty()) history.path = std::filesystem::absolute(history.path);
+    history.real = !scale_;
+    if (scale_ > 0) history.time_scale = *scale_;
+    return history;
+  }
+
+  const Options& options_;
+  const Arguments& words_;
+  const Seconds asked_at_ = unix_time();
+  const RunOptions run_;
+  const std::optional<double> scale_;
+  std::optional<Seconds> lease_;
+};
+
+}  // namespace
+
+int run_command(const Arguments& words) {
+  Options options("weft run [options] FILE...\n       weft run [options] -- CMD ARG...");
+  add_run_options(options);
+  add_real_run_options(options);
+  if (!options.parse(words)) return 0;
+  const RunRequest request(options, words);
+  const LaunchedRank place = launched_rank().value_or(LaunchedRank{});
+  if (request.run().dry_run) {
+    if (place.rank == 0) std::fputs(request.preview().c_str(), stdout);
+    return 0;
+  }
+  if (place.size > 1)
+    be_launched_rank(place, [&] { return request.begin().second; }, request.run().out, request.run().style);
+
+  Placement placement = request.placement();
+  auto [folder, brief] = request.begin();
+  brief.environment = user_environment();
+  return supervise(folder, std::move(brief), std::move(placement), request.run().style);
+}
+
+int agent_command(const Arguments& words) {
+  if (words.size() != 3) throw InputError("`weft agent` is how `weft run` starts its ranks");
+  const auto number = [&](std::size_t nth) { return parse_integer(words[nth], 1, 1 << 30); };
+  be_supervised_rank(LaunchFiles(RunFolder(words[0]), number(1)), number(2));
+}
+
+}  // namespace weft

@@ -1,0 +1,56 @@
+// weft submit: adds jobs to a live run, and returns once they are on its board.
+#include <fmt/core.h>
+
+#include <cstdio>
+#include <filesystem>
+
+#include "io/journal/job_store.hpp"
+#include "io/journal/liveness.hpp"
+#include "mpi_agents/board/draw_plan.hpp"
+#include "src/cli/folder_argument.hpp"
+#include "src/cli/job_options.hpp"
+#include "src/cli/live_run.hpp"
+#include "src/run/timer_executor.hpp"
+
+namespace weft {
+namespace {
+
+bool is_called_by_a_task_of(const RunFolder& folder) {
+  const char* own = std::getenv("WEFT_RUN");
+  std::error_code ignored;
+  return own != nullptr && std::filesystem::equivalent(own, folder.path(), ignored);
+}
+
+}  // namespace
+
+int submit_command(const Arguments& words) {
+  Options options("weft submit [options] DIR FILE...\n       weft submit [options] DIR -- CMD ARG...");
+  add_job_options(options);
+  if (!options.parse(words)) return 0;
+  const RunFolder folder = folder_argument(options, options.positionals().size());
+  require_live(folder);
+  const LaunchInfo info = read_launch(folder, folder.latest_launch());
+  std::vector<Job> jobs = jobs_from_options(options, info.mode == Mode::run, 1);
+  for (Job& job : jobs) scale_times(job.terms, info.time_scale);
+
+  // Later launches keep the jobs of this one, and their order.
+  std::size_t stored = 0;
+  const auto store = [&](const LaunchFiles& files) {
+    const auto roster = files.read_roster();
+    if (!roster || has_ended(folder, files.launch())) return false;
+    require_runnable(jobs, roster->cluster, roster->settings);
+    JobStore batches(folder, files.launch());
+    if (!batches.submit(jobs, is_called_by_a_task_of(folder))) return false;
+    stored = batches.jobs()->size();
+    return true;
+  };
+  if (!follow_until(folder, store)) throw InputError(folder.name(), 0, "the run has ended");
+  if (!follow_until(folder, [&](const LaunchFiles& files) { return files.read_bulletin().posted_jobs >= stored; })) {
+    fmt::print(stderr, "weft: the run has ended. The jobs are kept, and will run with\n  {}\n", info.resume_command);
+    return 3;
+  }
+  fmt::print("Submitted {} {}\n", jobs.size(), jobs.size() == 1 ? "job" : "jobs");
+  return 0;
+}
+
+}  // namespace weft

@@ -1,0 +1,83 @@
+#include "src/run/aftermath.hpp"
+
+#include <algorithm>
+#include <set>
+#include <thread>
+
+#include "mpi_agents/mpi/doorbell.hpp"
+#include "src/run/allocation.hpp"
+
+namespace weft {
+namespace {
+
+// On this host a keeper gives notice at once, unless it was killed too.
+constexpr Seconds wait_for_local_notice{1};
+constexpr Seconds poll_period{0.02};
+
+}  // namespace
+
+Aftermath::Aftermath(LaunchFiles files, Cluster cluster)
+    : files_(std::move(files)), cluster_(std::move(cluster)), replay_(files_.folder(), files_.launch()) {}
+
+bool Aftermath::took_leave(AgentId agent) const {
+  const auto accounts = replay_.ledger().agents();
+  return (agent < accounts.size() && accounts[agent].record.ended) || files_.has_death_notice(agent);
+}
+
+bool Aftermath::is_accounted_for(AgentId agent) const {
+  const auto accounts = replay_.ledger().agents();
+  return (agent < accounts.size() && accounts[agent].buried) || took_leave(agent);
+}
+
+bool Aftermath::all_accounted_for() {
+  files_.look_again();
+  bool all = true;
+  for (AgentId agent; all && agent < cluster_.agents.size(); ++agent.value) {
+    if (!is_accounted_for(agent)) replay_.refresh();
+    all = is_accounted_for(agent);
+  }
+  replay_.refresh();
+  return all;
+}
+
+void Aftermath::await_agents(Seconds lease) {
+  const Seconds began = host_time();
+  while (!all_accounted_for()) {
+    bool only_here = true;
+    for (AgentId agent; agent < cluster_.agents.size(); ++agent.value)
+      only_here = only_here && (cluster_.agents[agent].host == node_name() || is_accounted_for(agent));
+    if (host_time() - began > (only_here ? wait_for_local_notice : lease)) return;
+    std::this_thread::sleep_for(poll_period + (host_time() - began) / 10);
+  }
+}
+
+bool Aftermath::any_finished() const {
+  return std::ranges::any_of(replay_.ledger().agents(), [](const AgentAccount& agent) { return agent.record.ended; });
+}
+
+bool Aftermath::was_stopped() const {
+  for (std::size_t number = 0; const auto order = files_.read_order(number); ++number) {
+    if (order->kind == Order::Kind::stop) return true;
+  }
+  return std::ranges::any_of(replay_.ledger().events(),
+                             [](const AgentEvent& event) { return event.record.kind == EventKind::stop; });
+}
+
+bool Aftermath::started_any_task() const {
+  return replay_.ledger().totals().count != 0 || !replay_.ledger().running().empty();
+}
+
+Placement Aftermath::survivors() const {
+  std::set<std::string> living{node_name()};
+  for (AgentId agent; agent < cluster_.agents.size(); ++agent.value) {
+    if (took_leave(agent)) living.insert(cluster_.agents[agent].host);
+  }
+  Placement left;
+  for (const Resource& agent : cluster_.agents) {
+    if (living.contains(agent.host)) left.hosts.push_back(agent.host);
+  }
+  left.agents = static_cast<std::uint32_t>(left.hosts.size());
+  return left;
+}
+
+}  // namespace weft

@@ -1,0 +1,38 @@
+// What has become of a launch's ranks and work, when its launcher has ended or is not to be trusted.
+#pragma once
+
+#include <optional>
+
+#include "io/journal/replay.hpp"
+#include "src/run/launch_files.hpp"
+#include "src/run/launcher_command.hpp"
+
+namespace weft {
+
+class Aftermath {
+ public:
+  Aftermath(LaunchFiles files, Cluster cluster);
+
+  // Whether every agent has finished, or is known to be dead with its tasks.
+  bool all_accounted_for();
+  // Waits for that, but no longer than it takes a silent agent's lease to lapse.
+  void await_agents(Seconds lease);
+
+  // These go by the last of the calls above.
+  bool any_finished() const;
+  bool was_stopped() const;
+  bool has_work_left() const { return replay_.ledger().counts()[TaskState::pending] != 0; }
+  bool started_any_task() const;
+  // The agents of the hosts that have shown a sign of life at the end.
+  Placement survivors() const;
+
+ private:
+  bool took_leave(AgentId agent) const;
+  bool is_accounted_for(AgentId agent) const;
+
+  LaunchFiles files_;
+  Cluster cluster_;
+  Replay replay_;
+};
+
+}  // namespace weft

@@ -1,0 +1,57 @@
+// What the ranks of a launch are told before they start, and its bytes. A brief travels only through memory and
+// MPI, because it holds the user's environment; a roster may be stored.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "io/formats/cluster_file.hpp"
+#include "io/journal/run_folder.hpp"
+#include "jobs/image.hpp"
+#include "mpi_agents/agent/settings.hpp"
+#include "mpi_agents/exec/user_environment.hpp"
+#include "mpi_agents/mpi/window_kind.hpp"
+#include "src/run/learning.hpp"
+
+namespace weft {
+
+// The part that is plain bytes.
+struct LaunchTerms {
+  LaunchId launch = 0;
+  Seconds started_at{0};  // Unix time of 0 on the run's clock.
+  Settings settings;
+  WindowKind window = WindowKind::automatic;
+  std::optional<std::int64_t> millicpus;
+  std::optional<std::int64_t> memory_bytes;
+  std::optional<double> emulation_scale;
+  Seconds lease{20};
+  Seconds grace{5};  // Between TERM and KILL.
+  bool pin = false;
+  bool remote_folder = false;  // On a network file system, which should be polled gently.
+  bool supervised = false;     // A `weft run` process waits for the ranks, and concludes.
+  bool is_relaunch = false;
+};
+
+struct Brief {
+  LaunchTerms terms;
+  std::string folder;  // Absolute.
+  HistoryChoice history;
+  std::optional<ClusterFile> cluster_file;
+  UserEnvironment environment;
+};
+
+// Who the agents turned out to be.
+struct Roster {
+  Settings settings;
+  Cluster cluster;
+};
+
+Image encode(const Brief& brief);
+Image encode(const Roster& roster);
+Brief decode_brief(const Image& image);
+Roster decode_roster(const Image& image);
+
+void put_text(ImageWriter& writer, std::string_view text);
+std::string take_text(ImageReader& reader);
+
+}  // namespace weft

@@ -1,0 +1,57 @@
+#include "src/run/errands.hpp"
+
+#include <algorithm>
+
+namespace weft {
+namespace {
+
+constexpr Seconds pause_after_error{1};
+constexpr Seconds longest_pause{3600};
+
+}  // namespace
+
+Errands::Errands(Round round, Seconds first_pause, OnError on_error)
+    : round_(std::move(round)),
+      on_error_(std::move(on_error)),
+      thread_([this, first_pause] { work(first_pause); }) {}
+
+Errands::~Errands() {
+  {
+    const std::scoped_lock lock(mutex_);
+    closing_ = true;
+  }
+  changed_.notify_one();
+  thread_.join();
+}
+
+void Errands::add(Errand errand) {
+  {
+    const std::scoped_lock lock(mutex_);
+    waiting_.push_back(std::move(errand));
+  }
+  changed_.notify_one();
+}
+
+void Errands::work(Seconds pause) {
+  while (true) {
+    std::unique_lock lock(mutex_);
+    changed_.wait_for(lock, std::min(pause, longest_pause), [&] { return closing_ || !waiting_.empty(); });
+    if (closing_) return;
+    Errand errand;
+    if (!waiting_.empty()) {
+      errand = std::move(waiting_.front());
+      waiting_.pop_front();
+    }
+    const bool more = !waiting_.empty();
+    lock.unlock();
+    try {
+      if (errand) errand();
+      if (!more) pause = round_();
+    } catch (const std::exception& error) {
+      on_error_(error.what());
+      pause = pause_after_error;
+    }
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,40 @@
+// An OS thread that does slow things for an agent, in order: those it is handed, and a round now and then.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+#include "jobs/seconds.hpp"
+
+namespace weft {
+
+class Errands {
+ public:
+  using Errand = std::function<void()>;
+  // Returns the pause before the next round.
+  using Round = std::function<Seconds()>;
+  using OnError = std::function<void(const std::string& cause)>;
+
+  // A round follows every errand too. What either throws goes to `on_error`.
+  Errands(Round round, Seconds first_pause, OnError on_error);
+  // Waits for the errand under way, and drops the rest.
+  ~Errands();
+
+  void add(Errand errand);
+
+ private:
+  void work(Seconds pause);
+
+  Round round_;
+  OnError on_error_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<Errand> waiting_;
+  bool closing_ = false;
+  std::thread thread_;
+};
+
+}  // namespace weft

@@ -1,0 +1,43 @@
+// The run folder as an agent's archive of epochs and plans. While the agent leads, this also follows the
+// journal, and asks for a new plan when the run has learnt enough.
+#pragma once
+
+#include <atomic>
+#include <optional>
+
+#include "src/run/gate.hpp"
+#include "src/run/launch_files.hpp"
+#include "src/run/muster.hpp"
+
+namespace weft {
+
+class FolderArchive final : public Archive {
+ public:
+  FolderArchive(const Brief& brief, Muster& muster, Gate& gate);
+
+  void claim_epoch(EpochClaim claim, std::function<void(EpochClaim)> answer) override;
+  void publish_plan(EpochClaim claim, std::vector<TaskRef> running, Callback done) override;
+  void open_plan(Epoch epoch, std::function<void(std::shared_ptr<const Plan>)> answer) override;
+
+  // As of the last plan that this agent drew. Any OS thread may ask.
+  Bulletin news() const { return {.posted_jobs = posted_jobs_, .work_left = work_left_}; }
+
+  // Ends the errands. Call it once the gate is closed.
+  void close() { errands_.reset(); }
+  // After `close`: adds the run's attempts to the history.
+  void save_history();
+
+ private:
+  Planner& planner();
+  Seconds follow_journal();
+
+  const Brief& brief_;
+  Muster& muster_;
+  Gate& gate_;
+  const LaunchFiles files_;
+  std::atomic<std::uint64_t> posted_jobs_{0};
+  std::atomic<Seconds> work_left_{unstated};
+  std::optional<Errands> errands_;
+};
+
+}  // namespace weft

@@ -1,0 +1,116 @@
+#include "src/run/gate.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <utility>
+
+namespace weft {
+namespace {
+
+constexpr Seconds sync_period{1};
+
+std::string unwritable(const std::error_code& error) { return "cannot write the journal: " + error.message(); }
+
+}  // namespace
+
+Gate::Gate(AgentId self, JournalWriter writer, Seconds clock_offset, Doorbell& doorbell, bool one_host)
+    : self_(self),
+      clock_offset_(clock_offset),
+      one_host_(one_host),
+      doorbell_(doorbell),
+      writer_(std::move(writer)) {}
+
+void Gate::open(Agent& agent, Executor& executor) {
+  const std::scoped_lock lock(mutex_);
+  agent_ = &agent;
+  executor_ = &executor;
+  const auto round = [this] {
+    if (unsynced_) sync_to_disk();
+    return sync_period;
+  };
+  syncs_.emplace(round, sync_period, [this](const std::string& cause) { fail(cause); });
+}
+
+void Gate::close() {
+  {
+    const std::scoped_lock lock(mutex_);
+    agent_ = nullptr;
+  }
+  syncs_.reset();
+  if (unsynced_) sync_to_disk();
+}
+
+void Gate::order(const Order& order) {
+  enter([&](Agent& agent) { agent.on_order(order); });
+}
+
+void Gate::fail(const std::string& cause) {
+  enter([&](Agent&) { stop_over(cause); });
+}
+
+void Gate::stop_over(const std::string& cause) {
+  if (std::exchange(failed_, true)) return;
+  std::fputs(fmt::format("weft: agent {}: {}\n", self_.value, cause).c_str(), stderr);
+  follow_ups_.emplace_back([this, cause] { agent_->on_order({.kind = Order::Kind::stop, .reason = cause}); });
+}
+
+void Gate::leave() {
+  while (true) {
+    const bool recorded = flush();
+    if (follow_ups_.empty()) {
+      for (Assignment& assignment : starts_) {
+        recorded ? executor_->start(std::move(assignment)) : end_unstarted(assignment.slot);
+      }
+      starts_.clear();
+      if (follow_ups_.empty()) return;
+    }
+    for (const Callback& follow_up : std::exchange(follow_ups_, {})) follow_up();
+  }
+}
+
+void Gate::cancel(std::uint32_t slot) {
+  if (std::erase_if(starts_, [&](const Assignment& held) { return held.slot == slot; }) != 0)
+    return end_unstarted(slot);
+  executor_->cancel(slot);
+}
+
+void Gate::end_unstarted(std::uint32_t slot) {
+  follow_ups_.emplace_back([this, slot] { agent_->on_ended(slot, {.outcome = Outcome::cancelled, .end = now()}); });
+}
+
+void Gate::set_alarm(Seconds time) {
+  if (time < alarm_.exchange(time)) doorbell_.ring();
+}
+
+void Gate::ring_alarm_if_due(Agent& agent) {
+  if (now() < alarm_.load()) return;
+  alarm_ = never;
+  agent.on_alarm();
+}
+
+void Gate::append(const Record& record) { writer_.append(self_, record); unflushed_ = true; }
+
+bool Gate::flush() {
+  const std::error_code error = writer_.flush();
+  if (std::exchange(unflushed_, false)) unsynced_ = true;
+  if (error) stop_over(unwritable(error));
+  return !error;
+}
+
+void Gate::sync(Callback done) {
+  flush();
+  if (one_host_) return follow_ups_.push_back(std::move(done));
+  syncs_->add([this, done = std::move(done)] {
+    sync_to_disk();
+    enter([&](Agent&) { done(); });
+  });
+}
+
+void Gate::sync_to_disk() {
+  unsynced_ = false;
+  if (const std::error_code error = writer_.sync()) fail(unwritable(error));
+}
+
+}  // namespace weft

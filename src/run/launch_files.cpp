@@ -1,0 +1,121 @@
+#include "src/run/launch_files.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <filesystem>
+#include <sstream>
+
+#include "io/journal/file.hpp"
+
+namespace weft {
+namespace {
+
+const char* name_of(Marker marker) { return std::array{"finished", "incomplete", "abandoned"}[static_cast<std::size_t>(marker)]; }
+
+}  // namespace
+
+void create_empty_file(const std::string& path) {
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+}
+
+void LaunchFiles::look_again() const {
+  const Descriptor folder(::open(folder_.path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+}
+
+void LaunchFiles::post_order(const Order& order) const {
+  const std::string text =
+      fmt::format("{} {} {}\n", order.kind == Order::Kind::stop ? "stop" : "cancel", order.job.value, order.reason);
+  for (std::size_t number = 0;; ++number) {
+    const std::string name = path(fmt::format("order-{}", number));
+    if (!file_exists(name) && claim_file(name, text)) return;
+  }
+}
+
+std::optional<Order> LaunchFiles::read_order(std::size_t number) const {
+  const auto text = read_whole_file(path(fmt::format("order-{}", number)));
+  if (!text) return std::nullopt;
+  std::istringstream fields(*text);
+  std::string verb;
+  Order order;
+  std::getline(fields >> verb >> order.job.value >> std::ws, order.reason);
+  order.kind = verb == "cancel" ? Order::Kind::cancel_job : Order::Kind::stop;
+  return order;
+}
+
+EpochClaim LaunchFiles::claim_epoch(const EpochClaim& claim) const {
+  std::string text = std::to_string(claim.leader);
+  for (const AgentId agent : claim.expelled) text += fmt::format(" {}", agent.value);
+  if (claim_file(path(fmt::format("epoch-{}", claim.epoch)), text + '\n')) return claim;
+  look_again();
+  return read_epoch(claim.epoch).value();
+}
+
+std::optional<EpochClaim> LaunchFiles::read_epoch(Epoch epoch) const {
+  const auto text = read_whole_file(path(fmt::format("epoch-{}", epoch)));
+  if (!text) return std::nullopt;
+  std::istringstream ranks(*text);
+  EpochClaim claim{.epoch = epoch};
+  ranks >> claim.leader.value;
+  for (AgentId agent; ranks >> agent.value;) claim.expelled.push_back(agent);
+  return claim;
+}
+
+std::string LaunchFiles::plan_path(Epoch epoch) const { return path(fmt::format("plan-{}", epoch)); }
+
+std::string LaunchFiles::death_notice_path(AgentId agent) const {
+  return path(fmt::format("dead-{}", agent.value));
+}
+
+bool LaunchFiles::has_death_notice(AgentId agent) const { return file_exists(death_notice_path(agent)); }
+bool LaunchFiles::has_any_death_notice() const { return !folder_.endings_of(path("dead-")).empty(); }
+
+void LaunchFiles::write_roster(const Roster& roster) const {
+  replace_file(path("roster"), as_text(encode(roster).bytes));
+}
+
+std::optional<Roster> LaunchFiles::read_roster() const {
+  const auto image = map_file(path("roster"));
+  return image ? std::optional(decode_roster(*image)) : std::nullopt;
+}
+
+bool LaunchFiles::has_roster() const { return file_exists(path("roster")); }
+
+void LaunchFiles::write_refusal(const std::string& cause) const { replace_file(path("refusal"), cause); }
+std::optional<std::string> LaunchFiles::read_refusal() const { return read_whole_file(path("refusal")); }
+
+// In place and of one length, so that the folder does not change and a full disk does not matter.
+void LaunchFiles::write_bulletin(const Bulletin& bulletin) const {
+  const std::string name = path("bulletin");
+  const double work = is_finite(bulletin.work_left) ? bulletin.work_left.count() : -1;
+  write_all(open_file(name, O_WRONLY | O_CREAT),
+            fmt::format("{:20} {:20} {:20.6e}\n", bulletin.beat, bulletin.posted_jobs, work), name);
+}
+
+Bulletin LaunchFiles::read_bulletin() const {
+  Bulletin bulletin;
+  double work = -1;
+  std::istringstream(read_whole_file(path("bulletin")).value_or("")) >> bulletin.beat >> bulletin.posted_jobs >> work;
+  if (work >= 0) bulletin.work_left = Seconds(work);
+  return bulletin;
+}
+
+void LaunchFiles::mark(Marker marker) const { create_empty_file(path(name_of(marker))); }
+bool LaunchFiles::has(Marker marker) const { return file_exists(path(name_of(marker))); }
+
+void LaunchFiles::tidy() const {
+  for (const char* prefix : {"plan-", "order-", "finished", "incomplete"}) remove_all_of(prefix);
+  // An agent that was only suspended may still wake, and must then find that it has no place.
+  if (has(Marker::abandoned)) return;
+  for (const char* prefix : {"epoch-", "dead-"}) remove_all_of(prefix);
+}
+
+void LaunchFiles::discard() const { remove_all_of(""); }
+
+void LaunchFiles::remove_all_of(std::string_view prefix) const {
+  std::error_code ignored;
+  for (const std::string& ending : folder_.endings_of(path(prefix)))
+    std::filesystem::remove_all(path(prefix) + ending, ignored);
+}
+
+}  // namespace weft

@@ -1,0 +1,79 @@
+// The small files through which a live launch's processes, and the user's commands, talk to each other.
+// They need neither locks nor notifications, so they work on NFS and Lustre.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "io/journal/run_folder.hpp"
+#include "mpi_agents/agent/agent.hpp"
+#include "src/run/brief.hpp"
+
+namespace weft {
+
+// What the leading agent tells those outside. It is renewed every second.
+struct Bulletin {
+  std::uint64_t beat = 0;
+  std::uint64_t posted_jobs = 0;  // In the newest plan.
+  Seconds work_left = unstated;
+};
+
+// Files that only exist or do not.
+enum class Marker : std::uint8_t {
+  finished,   // The leader ended the run of its own accord.
+  incomplete,  // Not every rank was there to finish with it.
+  abandoned,  // The launch is given up, and any agent that still lives must exit.
+};
+
+class LaunchFiles {
+ public:
+  LaunchFiles(RunFolder folder, LaunchId launch) : folder_(std::move(folder)), launch_(launch) {}
+
+  const RunFolder& folder() const { return folder_; }
+  LaunchId launch() const { return launch_; }
+  // Call before polling for a file: NFS remembers that a name was missing until the folder is opened.
+  void look_again() const;
+
+  // The inbox. Orders are numbered from 0.
+  void post_order(const Order& order) const;
+  std::optional<Order> read_order(std::size_t number) const;
+
+  // Answers with the claim that stands, whoever made it.
+  EpochClaim claim_epoch(const EpochClaim& claim) const;
+  std::optional<EpochClaim> read_epoch(Epoch epoch) const;
+  std::string plan_path(Epoch epoch) const;
+
+  // A keeper creates this file once its agent and all its tasks are gone.
+  std::string death_notice_path(AgentId agent) const;
+  bool has_death_notice(AgentId agent) const;
+  bool has_any_death_notice() const;
+
+  // Rank 0 writes one of the two once it knows the agents.
+  void write_roster(const Roster& roster) const;
+  std::optional<Roster> read_roster() const;
+  bool has_roster() const;
+  void write_refusal(const std::string& cause) const;
+  std::optional<std::string> read_refusal() const;
+
+  void write_bulletin(const Bulletin& bulletin) const;
+  Bulletin read_bulletin() const;
+  void mark(Marker marker) const;
+  bool has(Marker marker) const;
+
+  // Removes what only a live launch needs.
+  void tidy() const;
+  // Removes every trace of a launch that never began.
+  void discard() const;
+
+ private:
+  std::string path(std::string_view suffix) const { return folder_.launch_file(launch_, suffix); }
+  void remove_all_of(std::string_view prefix) const;
+
+  RunFolder folder_;
+  LaunchId launch_;
+};
+
+// Never throws, and needs no room on the disk beyond the name.
+void create_empty_file(const std::string& path);
+
+}  // namespace weft

@@ -1,0 +1,45 @@
+// What an agent polls the run folder for, from an OS thread of its own: whether it may live on, its peers'
+// death notices and, while it leads, the inbox.
+#pragma once
+
+#include <optional>
+
+#include "io/journal/liveness.hpp"
+#include "mpi_agents/exec/keeper.hpp"
+#include "src/run/detector.hpp"
+#include "src/run/folder_archive.hpp"
+
+namespace weft {
+
+class Lookout {
+ public:
+  // `keeper` is given if its lease is to be renewed.
+  Lookout(const Brief& brief, AgentId self, std::optional<Keeper> keeper, Gate& gate, Detector& detector,
+          const FolderArchive& archive);
+
+ private:
+  Seconds round();
+  void renew_lease();
+  void read_death_notices();
+  void read_inbox();
+  void renew_bulletin();
+
+  const LaunchTerms terms_;
+  const AgentId self_;
+  const std::optional<Keeper> keeper_;
+  const LaunchFiles files_;
+  Gate& gate_;
+  Detector& detector_;
+  const FolderArchive& archive_;
+
+  Seconds renewed_ = -never;
+  Epoch next_epoch_ = 2;
+  std::size_t next_order_ = 0;
+  std::optional<JobStore> store_;
+  std::size_t jobs_asked_for_ = 0;
+  Bulletin bulletin_;
+  std::optional<Pulse> pulse_;
+  Errands errands_;
+};
+
+}  // namespace weft

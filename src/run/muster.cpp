@@ -1,0 +1,116 @@
+#include "src/run/muster.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "io/journal/file.hpp"
+#include "io/journal/liveness.hpp"
+#include "jobs/input_error.hpp"
+#include "mpi_agents/board/draw_plan.hpp"
+#include "mpi_agents/mpi/doorbell.hpp"
+#include "src/run/allocation.hpp"
+#include "src/run/launch_files.hpp"
+#include "src/run/timer_executor.hpp"
+
+namespace weft {
+namespace {
+
+// Room for jobs that are submitted later. A plan that needs more travels by messages.
+constexpr std::size_t spare_window_words = 1 << 17;
+
+// The rank's host, its capacity, and what keeps it from working, if anything.
+Image introduce(const Brief& brief, Muster& muster) {
+  Tokens capacity = muster.allotment.share;
+  if (brief.terms.emulation_scale) capacity.memory_bytes = unlimited;  // Timers need none.
+  capacity.millicpus = brief.terms.millicpus.value_or(capacity.millicpus);
+  capacity.memory_bytes = brief.terms.memory_bytes.value_or(capacity.memory_bytes);
+  std::string trouble;
+  try {
+    const RunFolder folder(brief.folder);
+    muster.store.emplace(folder, brief.terms.launch);
+    attend_launch(folder, brief.terms.launch);
+  } catch (const std::exception& error) {
+    trouble = error.what();
+  }
+  ImageWriter writer;
+  put_text(writer, node_name());
+  writer.value(capacity);
+  put_text(writer, trouble);
+  return std::move(writer).finish();
+}
+
+Roster enrol(const Brief& brief, std::span<const Image> introductions) {
+  Roster roster{.settings = brief.terms.settings};
+  for (const Image& introduction : introductions) {
+    ImageReader reader(introduction.bytes);
+    Resource& agent = roster.cluster.agents.emplace_back();
+    agent.host = take_text(reader);
+    agent.capacity = reader.value<Tokens>();
+    if (const std::string trouble = take_text(reader); !trouble.empty())
+      throw InputError(fmt::format("every host must see the run folder, but on {}: {}", agent.host, trouble));
+  }
+  if (brief.cluster_file) roster.cluster = apply_cluster_file(*brief.cluster_file, std::move(roster.cluster.agents));
+  if (brief.terms.emulation_scale) scale_times(roster.cluster, *brief.terms.emulation_scale);
+  return roster;
+}
+
+Seconds set_clock(Session& session, const LaunchTerms& terms) {
+  ImageWriter writer;
+  writer.value(std::max(unix_time() - terms.started_at, terms.settings.launched) - host_time());
+  const Image at_root = session.broadcast(std::move(writer).finish());
+  return ImageReader(at_root.bytes).value<Seconds>() + session.clock_offset();
+}
+
+}  // namespace
+
+Image decide_at_root(Session& session, const std::function<Image()>& action) {
+  Image result;
+  bool sound = true;
+  try {
+    if (session.rank() == 0) result = action();
+  } catch (const std::exception& error) {
+    ImageWriter writer;
+    put_text(writer, error.what());
+    result = std::move(writer).finish();
+    sound = false;
+  }
+  result = session.broadcast(result);
+  if (session.all_agree(sound)) return result;
+  ImageReader reader(result.bytes);
+  throw InputError(take_text(reader));
+}
+
+Muster call_muster(Session& session, const Brief& brief) {
+  const LaunchFiles files(RunFolder(brief.folder), brief.terms.launch);
+  Muster muster;
+  muster.allotment = find_allotment({session.host_rank(), static_cast<std::uint32_t>(session.neighbours().size())});
+  muster.clock_offset = set_clock(session, brief.terms);
+  const std::vector<Image> introductions = session.gather(introduce(brief, muster));
+
+  Image plan;
+  muster.roster = decode_roster(decide_at_root(session, [&] {
+    if (brief.terms.window == WindowKind::shared && !session.on_one_host())
+      throw InputError("--window shared needs all the agents on one host");
+    const Roster roster = enrol(brief, introductions);
+    // A relaunch on fewer hosts goes on with what they can run.
+    if (!brief.terms.is_relaunch) require_runnable(*muster.store->jobs(), roster.cluster, roster.settings);
+    muster.planner = std::make_unique<Planner>(brief, roster);
+    plan = muster.planner->draw({}, {}, host_time() + muster.clock_offset);
+    if (session.size() > 1) replace_file(files.plan_path(1), as_text(plan.bytes));
+    files.write_bulletin({.posted_jobs = muster.planner->jobs().size()});
+    files.write_roster(roster);
+    return encode(roster);
+  }));
+
+  if (session.size() > 1) plan = map_file(files.plan_path(1)).value();
+  muster.store->refresh();
+  muster.cluster = std::make_shared<const Cluster>(muster.roster.cluster);
+  muster.first_plan = load_plan(plan, muster.store->jobs(), muster.cluster);
+  for (std::uint32_t rank = 0; rank < session.size(); ++rank)
+    muster.window_words = std::max(muster.window_words, window_words(*muster.first_plan, AgentId(rank)));
+  muster.window_words = 2 * muster.window_words + spare_window_words;
+  return muster;
+}
+
+}  // namespace weft

@@ -1,0 +1,31 @@
+// The collective start of a launch: the ranks measure themselves, and rank 0 draws the first plan.
+#pragma once
+
+#include <memory>
+
+#include "io/journal/job_store.hpp"
+#include "mpi_agents/exec/allotment.hpp"
+#include "mpi_agents/mpi/session.hpp"
+#include "src/run/brief.hpp"
+#include "src/run/planner.hpp"
+
+namespace weft {
+
+struct Muster {
+  Roster roster;
+  Allotment allotment;
+  Seconds clock_offset{0};  // From host_time() to the run's clock.
+  std::size_t window_words = 0;
+  std::shared_ptr<const Cluster> cluster;
+  std::optional<JobStore> store;
+  std::shared_ptr<const Plan> first_plan;
+  std::unique_ptr<Planner> planner;  // On rank 0.
+};
+
+// Throws InputError on every rank if the jobs cannot run on these agents, or a rank cannot use the folder.
+Muster call_muster(Session& session, const Brief& brief);
+
+// Rank 0 runs `action`. Every rank gets its result, or throws InputError with the message that it threw.
+Image decide_at_root(Session& session, const std::function<Image()>& action);
+
+}  // namespace weft

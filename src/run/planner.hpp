@@ -1,0 +1,30 @@
+// Draws a launch's plans from its journal, and learns from the attempts that it reads there.
+#pragma once
+
+#include <span>
+
+#include "io/journal/replay.hpp"
+#include "src/run/brief.hpp"
+
+namespace weft {
+
+class Planner {
+ public:
+  // Throws InputError if the history that the user named cannot be read.
+  Planner(const Brief& brief, const Roster& roster);
+
+  // Reads what the journal has gained.
+  void follow();
+  Image draw(const EpochClaim& claim, std::span<const TaskRef> running, Seconds now);
+
+  std::span<const Job> jobs() const { return replay_.ledger().jobs(); }
+  Learning& learning() { return learning_; }
+
+ private:
+  const Roster roster_;
+  const std::optional<double> scale_;
+  Replay replay_;
+  Learning learning_;
+};
+
+}  // namespace weft

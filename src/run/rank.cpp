@@ -1,0 +1,202 @@
+#include "src/run/rank.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "mpi_agents/mpi/fabric.hpp"
+#include "src/run/lookout.hpp"
+#include "src/run/stop_signals.hpp"
+#include "src/run/timer_executor.hpp"
+
+namespace weft {
+namespace {
+
+// A poll takes microseconds. One that takes this long is stuck on a dead peer.
+constexpr Seconds patience_with_mpi{5};
+constexpr Seconds last_letters_wait{0.05};
+constexpr Seconds notice_period{0.25};
+
+class Rank {
+ public:
+  Rank(Session& session, const Brief& brief, const RankHooks& hooks, Muster muster)
+      : session_(session),
+        brief_(brief),
+        hooks_(hooks),
+        files_(RunFolder(brief.folder), brief.terms.launch),
+        muster_(std::move(muster)),
+        fabric_(session, brief.terms.window, muster_.window_words),
+        gate_(session.rank(), JournalWriter(files_.folder(), files_.launch(), this_host()), muster_.clock_offset,
+              fabric_.doorbell(), session.on_one_host()),
+        detector_(brief.terms.lease),
+        archive_(brief, muster_, gate_),
+        agent_(session.rank(), getpid(), muster_.roster.settings,
+               {gate_, fabric_.window(), fabric_.link(), detector_, gate_, gate_, archive_,
+                [this](bool whole) { on_finished(whole); }}),
+        executor_(make_executor()) {}
+
+  ~Rank() { close(); }
+
+  RankEnd run() {
+    begin();
+    while (!finished_) turn();
+    end_.whole = wait_for_the_rest();
+    close();
+    if (end_.led) {
+ archive_.save_history();
+ if (!end_.whole) files_.mark(Marker::incomplete);
+files_.mark(Marker::finished);
+}
+    return end_;
+  }
+
+ private:
+  std::unique_ptr<Executor> make_executor() {
+    ExecutorCallbacks callbacks{
+        .now = [this] { return gate_.now(); },
+        .on_ended = [this](std::uint32_t slot,
+                           const Ending& ending) { gate_.enter([&](Agent& agent) { agent.on_ended(slot, ending); }); },
+        .on_trouble = [this](const std::string& cause) { gate_.fail(cause); }};
+    if (const auto scale = brief_.terms.emulation_scale)
+      return make_timer_executor(muster_.cluster->agents[session_.rank()], *scale, std::move(callbacks));
+    if (hooks_.make_executor) return hooks_.make_executor(executor_settings(), std::move(callbacks));
+    return make_process_executor(executor_settings(), std::move(callbacks));
+  }
+
+  ExecutorSettings executor_settings() const {
+    const std::vector<Resource>& agents = muster_.cluster->agents;
+    ExecutorSettings settings{
+        .agent = session_.rank(),
+        .place = {session_.host_rank(), static_cast<std::uint32_t>(session_.neighbours().size())},
+        .allotment = muster_.allotment,
+        .capacity = agents[session_.rank()].capacity,
+        .run_has_gpus = std::ranges::any_of(agents, [](const Resource& agent) { return agent.capacity.gpus > 0; }),
+        .pin = brief_.terms.pin,
+        .environment = brief_.environment,
+        .run_folder = brief_.folder,
+        .output_file = files_.folder().output_file(this_host()),
+        .live_folder = files_.folder().live_folder(files_.launch()),
+        .grace = brief_.terms.grace,
+        .keeper = hooks_.keeper};
+    for (const AgentId lower : session_.neighbours().first(session_.host_rank()))
+      settings.first_gpu += agents[lower].capacity.gpus;
+    return settings;
+  }
+
+  void begin() {
+    agent_.post(std::exchange(muster_.first_plan, nullptr));
+    fabric_.poll();  // Makes the posted words visible. No letter comes before the barrier.
+    session_.barrier();
+    feed_watchdog(never);
+    gate_.open(agent_, *executor_);
+    const auto leased = session_.size() > 1 ? hooks_.keeper : std::nullopt;
+    if (leased) {
+      leased->renew_lease(std::chrono::steady_clock::now() +
+                          std::chrono::floor<std::chrono::nanoseconds>(brief_.terms.lease));
+    }
+    gate_.enter([](Agent& agent) { agent.begin(); });
+    lookout_.emplace(brief_, session_.rank(), leased, gate_, detector_, archive_);
+  }
+
+  void turn() {
+    const std::uint32_t rings = fabric_.doorbell().rings();
+    std::vector<AgentId> silent;
+    Arrivals arrivals;
+    call_mpi([&] {
+      arrivals = fabric_.poll();
+      if (host_time() >= next_check_) silent = check_pulses();
+    });
+    const int signal = take_stop_signal();
+    if (signal != 0) gate_.order({.kind = Order::Kind::stop, .reason = describe_stop_signal(signal)});
+    if (!arrivals.letters.empty() || !arrivals.finished_batches.empty() || !silent.empty() ||
+        gate_.now() >= gate_.alarm()) {
+      gate_.enter([&](Agent& agent) {
+        for (const Callback& done : arrivals.finished_batches) done();
+        for (const Envelope& letter : arrivals.letters) agent.on_letter(letter.peer, letter.words);
+        for (const AgentId peer : silent) agent.on_silence(peer, false);
+        gate_.ring_alarm_if_due(agent);
+      });
+    }
+    if (finished_) return;
+    fabric_.doorbell().wait(rings, std::min({fabric_.pause(), next_check_ - host_time(), gate_.alarm() - gate_.now()}));
+  }
+
+  std::vector<AgentId> check_pulses() {
+    next_check_ = host_time() + Detector::period;
+    auto findings = detector_.check(host_time(), [this](AgentId peer) { return fabric_.pulse(peer); });
+    for (const AgentId peer : findings.to_probe) fabric_.probe(peer);
+    return std::move(findings.silent);
+  }
+
+  void on_finished(bool whole) {
+    end_ = {.led = agent_.leads(), .whole = whole};
+    finished_ = true;
+    fabric_.doorbell().ring();
+  }
+
+  // Keeps serving letters and the window, until all have finished or it is clear that one never will.
+  bool wait_for_the_rest() {
+    const Seconds began = host_time();
+    Seconds next_look = began + notice_period;
+    for (bool whole = end_.whole;;) {
+      const std::uint32_t rings = fabric_.doorbell().rings();
+      bool all_here = false;
+      call_mpi([&] {
+        fabric_.poll();
+        all_here = whole && session_.all_are_leaving();
+      });
+      if (all_here) return true;
+      const Seconds waited = host_time() - began;
+      if (waited > brief_.terms.grace + brief_.terms.lease) return false;
+      if (!whole && waited > last_letters_wait * (fabric_.has_unsent() ? 10 : 1)) return false;
+      if (host_time() >= next_look) {
+        next_look = host_time() + notice_period;
+        whole = whole && !files_.has_any_death_notice();
+      }
+      fabric_.doorbell().wait(rings, std::clamp(waited / 10, Seconds{20e-6}, Seconds{0.002}));
+    }
+  }
+
+  void call_mpi(const auto& action) {
+    feed_watchdog(patience_with_mpi);
+    action();
+    feed_watchdog(never);
+  }
+
+  void feed_watchdog(Seconds patience) const {
+    if (hooks_.keeper) hooks_.keeper->feed_watchdog(patience);
+  }
+
+  void close() {
+    gate_.close();
+    lookout_.reset();
+    archive_.close();
+    executor_.reset();
+  }
+
+  Session& session_;
+  const Brief& brief_;
+  const RankHooks& hooks_;
+  const LaunchFiles files_;
+  Muster muster_;
+  Fabric fabric_;
+  Gate gate_;
+  Detector detector_;
+  FolderArchive archive_;
+  Agent agent_;
+  std::unique_ptr<Executor> executor_;
+  std::optional<Lookout> lookout_;
+  Seconds next_check_ = host_time();
+  RankEnd end_;
+  std::atomic<bool> finished_{false};
+};
+
+}  // namespace
+
+RankEnd run_rank(Session& session, const Brief& brief, const RankHooks& hooks) {
+  Muster muster = call_muster(session, brief);
+  if (hooks.on_mustered) hooks.on_mustered();
+  return Rank(session, brief, hooks, std::move(muster)).run();
+}
+
+}  // namespace weft

@@ -1,0 +1,32 @@
+// One rank of a real run, from the muster to the end of its agent.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "mpi_agents/exec/process_executor.hpp"
+#include "mpi_agents/mpi/session.hpp"
+#include "src/run/brief.hpp"
+
+namespace weft {
+
+struct RankHooks {
+  // Without one, as in a program that embeds Weft, there is no lease and no watchdog.
+  std::optional<Keeper> keeper;
+  // By default processes, or timers under --emulate.
+  std::function<std::unique_ptr<Executor>(ExecutorSettings, ExecutorCallbacks)> make_executor;
+  // Called when the launch is sure to begin.
+  std::function<void()> on_mustered;
+};
+
+struct RankEnd {
+  bool led = false;    // This rank should conclude the run, if no supervisor does.
+  bool whole = false;  // Every rank has finished and will close its session. Otherwise none may.
+};
+
+// Collective; call it from the OS thread that started MPI. Throws InputError, on every rank, if the launch is
+// refused before anything has run.
+RankEnd run_rank(Session& session, const Brief& brief, const RankHooks& hooks);
+
+}  // namespace weft

@@ -1,0 +1,149 @@
+#include "src/run/rank_process.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdio>
+
+#include "io/journal/liveness.hpp"
+#include "jobs/input_error.hpp"
+#include "src/run/aftermath.hpp"
+#include "src/run/muster.hpp"
+#include "src/run/progress_display.hpp"
+#include "src/run/rank.hpp"
+#include "src/run/stop_signals.hpp"
+#include "src/run/supervisor.hpp"
+
+namespace weft {
+namespace {
+
+constexpr int refused_status = 2;
+constexpr int broken_status = 3;
+constexpr Seconds patience_with_shutdown{10};
+
+Keeper start_keeper(bool die_with_parent) {
+  catch_stop_signals();
+  return Keeper::start({.die_with_parent = die_with_parent,
+                        .on_death = [](std::string_view path) { create_empty_file(std::string(path)); }});
+}
+
+Session join_ranks(const Keeper& keeper, std::uint32_t agents) {
+  if (agents == 1) return Session::alone();
+  keeper.feed_watchdog(Seconds{120.0 + agents});  // MPI waits for ever for a rank that never comes.
+  Session session = Session::of_world();
+  keeper.feed_watchdog(never);
+  catch_stop_signals();  // MPI may have taken some.
+  if (session.size() == agents) return session;
+  throw InputError(fmt::format("{} ranks were started, but MPI joined {}: use the launcher of the MPI that Weft was "
+                               "built with, or srun with --mpi=pmix", agents, session.size()));
+}
+
+Image read_brief() {
+  const std::string bytes = read_all(Descriptor(dup(STDIN_FILENO)), "standard input");
+  const auto words = std::make_shared<std::vector<std::uint64_t>>(bytes.size() / 8);
+  bytes.copy(reinterpret_cast<char*>(words->data()), words->size() * 8);
+  return {words, std::as_bytes(std::span(*words))};
+}
+
+// Any rank may come to read the history, and a remote shell gave it variables of its own.
+void adopt_state_folder(const UserEnvironment& user) {
+  for (const std::string name : {"XDG_STATE_HOME", "HOME"}) {
+    unsetenv(name.c_str());
+    for (const std::string& variable : user.variables) {
+      if (variable.starts_with(name + '=')) setenv(name.c_str(), &variable[name.size() + 1], 1);
+    }
+  }
+}
+
+void close_session(Session& session, const Keeper& keeper) {
+  keeper.leave_will("");
+  keeper.feed_watchdog(patience_with_shutdown + Seconds{0.1} * session.size());
+  session.close();
+  keeper.feed_watchdog(never);
+}
+
+// No destructor runs, since MPI's would wait for the dead.
+[[noreturn]] void exit_after(const std::function<int()>& life) {
+  int status = broken_status;
+  try {
+    status = life();
+  } catch (const std::exception& error) {
+    std::fputs(fmt::format("weft: {}\n", error.what()).c_str(), stderr);
+    if (dynamic_cast<const InputError*>(&error) != nullptr) status = refused_status;
+  }
+  std::fflush(nullptr);
+  _exit(status);
+}
+
+int conclude_as_leader(const LaunchFiles& files, const LaunchTerms& terms, bool whole, SummaryStyle style) {
+  const Pulse pulse(files.folder(), files.launch());
+  if (!whole) {
+    Aftermath(files, files.read_roster().value().cluster).await_agents(terms.lease);
+    files.mark(Marker::abandoned);
+  }
+  JobStore store(files.folder(), files.launch());
+  close_inbox(store);
+  files.tidy();
+  return conclude(files.folder(), files.launch(), style);
+}
+
+}  // namespace
+
+void be_supervised_rank(const LaunchFiles& files, std::uint32_t agents) {
+  const Keeper keeper = start_keeper(agents > 1);
+  exit_after([&] {
+    keeper.leave_will(files.death_notice_path(AgentId(agents == 1 ? 0 : launched_rank().value_or(LaunchedRank{}).rank)));
+    Session session = join_ranks(keeper, agents);
+    const Brief brief = decode_brief(session.broadcast(session.rank() == 0 ? read_brief() : Image{}));
+    adopt_state_folder(brief.environment);
+    bool mustered = false;
+    try {
+      const RankEnd end = run_rank(session, brief, {.keeper = keeper, .on_mustered = [&] { mustered = true; }});
+      if (!end.whole) return 0;
+    } catch (const InputError& error) {
+      if (mustered) throw;
+      if (session.rank() == 0) files.write_refusal(error.what());
+    }
+    close_session(session, keeper);
+    return 0;
+  });
+}
+
+void be_launched_rank(LaunchedRank place, const std::function<Brief()>& begin, const std::string& out,
+                      SummaryStyle style) {
+  const UserEnvironment environment = user_environment();
+  const Keeper keeper = start_keeper(true);
+  exit_after([&] {
+    Session session = join_ranks(keeper, place.size);
+    std::optional<LaunchFiles> files;
+    std::optional<ProgressDisplay> display;
+    bool mustered = false;
+    try {
+      const Brief brief = decode_brief(decide_at_root(session, [&] {
+        Brief made = begin();
+        made.environment = environment;
+        return encode(made);
+      }));
+      files.emplace(RunFolder(brief.folder), brief.terms.launch);
+      keeper.leave_will(files->death_notice_path(session.rank()));
+      adopt_state_folder(brief.environment);
+      const auto on_mustered = [&] {
+        mustered = true;
+        if (session.rank() == 0) display.emplace(files->folder(), files->launch());
+      };
+      const RankEnd end = run_rank(session, brief, {.keeper = keeper, .on_mustered = on_mustered});
+      display.reset();
+      const bool same_place = !out.empty() && RunFolder(out).path() == brief.folder;
+      const LaunchFiles named(RunFolder(same_place ? out : brief.folder), brief.terms.launch);
+      if (end.whole) close_session(session, keeper);
+      return end.led ? conclude_as_leader(named, brief.terms, end.whole, style) : 0;
+    } catch (const InputError&) {
+      if (mustered) throw;
+      close_session(session, keeper);
+      if (session.rank() != 0) return 0;
+      if (files) undo_launch(*files);
+      throw;
+    }
+  });
+}
+
+}  // namespace weft

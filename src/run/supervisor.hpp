@@ -1,0 +1,25 @@
+// The `weft run` process that launches the ranks itself. It shows their progress, passes on a stop, launches
+// them again if the MPI job dies or hangs, and concludes from the journal.
+#pragma once
+
+#include "io/journal/job_store.hpp"
+#include "io/journal/launch.hpp"
+#include "src/run/brief.hpp"
+#include "src/run/conclusion.hpp"
+#include "src/run/launcher_command.hpp"
+
+namespace weft {
+
+// The launch in `brief` has been begun. Returns the exit status; throws InputError if the ranks refuse it.
+int supervise(const RunFolder& folder, Brief brief, Placement placement, SummaryStyle style);
+
+// Fills in what begin_launch has settled.
+void enter_launch(LaunchTerms& terms, const LaunchInfo& info);
+
+// Afterwards the store holds every job that the launch has accepted, and accepts no more.
+void close_inbox(JobStore& store);
+
+// Leaves the folder as it was before a launch that never began.
+void undo_launch(const LaunchFiles& files);
+
+}  // namespace weft

@@ -1,0 +1,99 @@
+#include "src/run/timer_executor.hpp"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "src/run/errands.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::size_t most_timers = 1 << 16;
+constexpr int killed_by_term = 143;
+
+// Prices and ranks divide by work, so even --emulate 0 leaves a little of it.
+double nonzero(double scale) { return std::max(scale, 1e-6); }
+
+class TimerExecutor final : public Executor {
+ public:
+  TimerExecutor(Resource resource, double scale, ExecutorCallbacks callbacks)
+      : resource_(std::move(resource)), scale_(scale), callbacks_(std::move(callbacks)) {}
+
+  void start(Assignment assignment) override {
+    const Job& job = *assignment.job;
+    const TaskId task = assignment.task.task;
+    const Step& step = job.step(task);
+    const Seconds work = is_stated(step.actual) ? step.actual : is_stated(step.work) ? step.work : Estimate{}.work;
+    const Seconds needed = work / resource_.speed(job.type(task));
+    const Seconds limit = job.traits(task).time_limit;
+    const Seconds duration = std::min(needed, limit) * scale_;
+    Ending ending{.end = callbacks_.now() + duration, .cpu_time = duration * assignment.granted.cpus()};
+    if (needed > limit) {
+      ending.outcome = Outcome::timeout;
+      ending.exit_code = killed_by_term;
+    }
+    errands_.add([this, slot = assignment.slot, ending] { set(slot, ending); });
+  }
+
+  void cancel(std::uint32_t slot) override {
+    errands_.add([this, slot] {
+      const auto found = timer_of_.find(slot);
+      if (found == timer_of_.end()) return;
+      timers_.erase(found->second);
+      set(slot, {.outcome = Outcome::cancelled, .exit_code = killed_by_term, .end = callbacks_.now()});
+    });
+  }
+
+  std::size_t pool_limit() const override { return most_timers; }
+
+ private:
+  using Timers = std::multimap<Seconds, std::pair<std::uint32_t, Ending>>;
+
+  void set(std::uint32_t slot, const Ending& ending) {
+    timer_of_[slot] = timers_.emplace(ending.end, std::pair(slot, ending));
+  }
+
+  // One at a time, so that a cancellation is never applied to the slot's next attempt.
+  Seconds end_next() {
+    if (timers_.empty()) return never;
+    const Seconds left = timers_.begin()->first - callbacks_.now();
+    if (left > Seconds{0}) return left;
+    const auto [slot, ending] = timers_.extract(timers_.begin()).mapped();
+    timer_of_.erase(slot);
+    callbacks_.on_ended(slot, ending);
+    return Seconds{0};
+  }
+
+  const Resource resource_;
+  const double scale_;
+  const ExecutorCallbacks callbacks_;
+  Timers timers_;  // These two belong to the errands' OS thread.
+  std::unordered_map<std::uint32_t, Timers::iterator> timer_of_;
+  Errands errands_{[this] { return end_next(); }, never, callbacks_.on_trouble};
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> make_timer_executor(Resource resource, double scale, ExecutorCallbacks callbacks) {
+  return std::make_unique<TimerExecutor>(std::move(resource), scale, std::move(callbacks));
+}
+
+void scale_times(JobTerms& terms, double scale) {
+  terms.arrival *= scale;
+  if (scale > 0) terms.deadline *= scale;  // No run could keep a deadline of no time.
+}
+
+void scale_times(Cluster& cluster, double scale) {
+  cluster.transfer *= scale;
+  cluster.stated_transfer_scale = scale;
+  for (Resource& agent : cluster.agents) agent.min_price /= nonzero(scale);
+}
+
+void scale_times(Forecast& forecast, double scale) {
+  for (auto& estimates : forecast.tasks) {
+    for (Estimate& estimate : estimates) estimate.work *= nonzero(scale);
+  }
+}
+
+}  // namespace weft
