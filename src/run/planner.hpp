@@ -4,6 +4,7 @@
 #include <span>
 
 #include "io/journal/replay.hpp"
+#include "mpi_agents/agent/ports.hpp"
 #include "src/run/brief.hpp"
 
 namespace weft {

@@ -5,6 +5,7 @@
 #include <cstdio>
 
 #include "io/journal/liveness.hpp"
+#include "jobs/descriptor.hpp"
 #include "jobs/input_error.hpp"
 #include "src/run/aftermath.hpp"
 #include "src/run/muster.hpp"
@@ -33,8 +34,10 @@ Session join_ranks(const Keeper& keeper, std::uint32_t agents) {
   keeper.feed_watchdog(never);
   catch_stop_signals();  // MPI may have taken some.
   if (session.size() == agents) return session;
-  throw InputError(fmt::format("{} ranks were started, but MPI joined {}: use the launcher of the MPI that Weft was "
-                               "built with, or srun with --mpi=pmix", agents, session.size()));
+  throw InputError(
+      fmt::format("{} ranks were started, but MPI joined {}: use the launcher of the MPI that Weft was "
+                  "built with, or srun with --mpi=pmix",
+                  agents, session.size()));
 }
 
 Image read_brief() {
@@ -91,13 +94,15 @@ int conclude_as_leader(const LaunchFiles& files, const LaunchTerms& terms, bool 
 void be_supervised_rank(const LaunchFiles& files, std::uint32_t agents) {
   const Keeper keeper = start_keeper(agents > 1);
   exit_after([&] {
-    keeper.leave_will(files.death_notice_path(AgentId(agents == 1 ? 0 : launched_rank().value_or(LaunchedRank{}).rank)));
+    keeper.leave_will(
+        files.death_notice_path(AgentId(agents == 1 ? 0 : launched_rank().value_or(LaunchedRank{}).rank)));
     Session session = join_ranks(keeper, agents);
     const Brief brief = decode_brief(session.broadcast(session.rank() == 0 ? read_brief() : Image{}));
     adopt_state_folder(brief.environment);
     bool mustered = false;
     try {
-      const RankEnd end = run_rank(session, brief, {.keeper = keeper, .on_mustered = [&] { mustered = true; }});
+      const RankEnd end =
+          run_rank(session, brief, {.keeper = keeper, .on_mustered = [&] { mustered = true; }});
       if (!end.whole) return 0;
     } catch (const InputError& error) {
       if (mustered) throw;
