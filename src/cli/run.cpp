@@ -31,15 +31,18 @@ bool is_on_a_network(const std::string& path) {
   constexpr std::uint32_t lustre = 0x0BD00BD0, gpfs = 0x47504653, beegfs = 0x19830326, ceph = 0x00C36400,
                           panfs = 0xAAD7AAEA;
   constexpr std::array<std::uint32_t, 6> kinds{NFS_SUPER_MAGIC, lustre, gpfs, beegfs, ceph, panfs};
-  struct statfs about {};
-  return statfs(path.c_str(), &about) == 0 && std::ranges::count(kinds, static_cast<std::uint32_t>(about.f_type)) != 0;
+  struct statfs about{};
+  return statfs(path.c_str(), &about) == 0 &&
+         std::ranges::count(kinds, static_cast<std::uint32_t>(about.f_type)) != 0;
 }
 
 Arguments parse_hosts(std::string_view text) {
   Arguments hosts;
   std::istringstream list{std::string(text) + ','};
   for (std::string host; std::getline(list >> std::ws, host, ',');) {
-    const auto is_fit = [](unsigned char letter) { return std::isalnum(letter) != 0 || std::strchr("._-", letter); };
+    const auto is_fit = [](unsigned char letter) {
+      return std::isalnum(letter) != 0 || std::strchr("._-", letter);
+    };
     if (host.empty() || host.front() == '-' || !std::ranges::all_of(host, is_fit))
       throw InputError(fmt::format("'{}' is not a host's name", host));
     hosts.push_back(host);
@@ -59,11 +62,11 @@ class RunRequest {
 
   const RunOptions& run() const { return run_; }
 
-  Placement placement() const {
-    Placement placement{.hosts = options_.parsed("hosts", parse_hosts).value_or(Arguments{})};
-    const std::size_t hosts = placement.hosts.empty() ? allocated_nodes() : placement.hosts.size();
-    placement.agents = run_.agents.value_or(std::max<std::size_t>(hosts, 1));
-    return placement;
+  Deployment deployment() const {
+    Deployment deployment{.hosts = options_.parsed("hosts", parse_hosts).value_or(Arguments{})};
+    const std::size_t hosts = deployment.hosts.empty() ? allocated_nodes() : deployment.hosts.size();
+    deployment.agents = run_.agents.value_or(std::max<std::size_t>(hosts, 1));
+    return deployment;
   }
 
   std::string preview() const {
@@ -79,7 +82,8 @@ class RunRequest {
     const RunFolder folder = RunFolder::create(run_.out);
     const LaunchRequest request = launch_request(jobs, folder.name());
     catch_stop_signals();
-    Brief brief{.terms = terms(folder), .folder = folder.path(), .history = history(), .cluster_file = run_.cluster};
+    Brief brief{
+        .terms = terms(folder), .folder = folder.path(), .history = history(), .cluster_file = run_.cluster};
     enter_launch(brief.terms, begin_launch(folder, std::move(jobs), request));
     const Seconds margin = wall_time_margin(std::max(wall_end - asked_at_, Seconds{0}));
     brief.terms.settings.stop_at = wall_end - margin - brief.terms.started_at;
@@ -170,10 +174,10 @@ int run_command(const Arguments& words) {
   if (place.size > 1)
     be_launched_rank(place, [&] { return request.begin().second; }, request.run().out, request.run().style);
 
-  Placement placement = request.placement();
+  Deployment deployment = request.deployment();
   auto [folder, brief] = request.begin();
   brief.environment = user_environment();
-  return supervise(folder, std::move(brief), std::move(placement), request.run().style);
+  return supervise(folder, std::move(brief), std::move(deployment), request.run().style);
 }
 
 int agent_command(const Arguments& words) {

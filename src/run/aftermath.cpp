@@ -52,7 +52,8 @@ void Aftermath::await_agents(Seconds lease) {
 }
 
 bool Aftermath::any_finished() const {
-  return std::ranges::any_of(replay_.ledger().agents(), [](const AgentAccount& agent) { return agent.record.ended; });
+  return std::ranges::any_of(replay_.ledger().agents(),
+                             [](const AgentAccount& agent) { return agent.record.ended; });
 }
 
 bool Aftermath::was_stopped() const {
@@ -67,12 +68,12 @@ bool Aftermath::started_any_task() const {
   return replay_.ledger().totals().count != 0 || !replay_.ledger().running().empty();
 }
 
-Placement Aftermath::survivors() const {
+Deployment Aftermath::survivors() const {
   std::set<std::string> living{node_name()};
   for (AgentId agent; agent < cluster_.agents.size(); ++agent.value) {
     if (took_leave(agent)) living.insert(cluster_.agents[agent].host);
   }
-  Placement left;
+  Deployment left;
   for (const Resource& agent : cluster_.agents) {
     if (living.contains(agent.host)) left.hosts.push_back(agent.host);
   }

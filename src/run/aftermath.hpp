@@ -24,7 +24,7 @@ class Aftermath {
   bool has_work_left() const { return replay_.ledger().counts()[TaskState::pending] != 0; }
   bool started_any_task() const;
   // The agents of the hosts that have shown a sign of life at the end.
-  Placement survivors() const;
+  Deployment survivors() const;
 
  private:
   bool took_leave(AgentId agent) const;

@@ -14,22 +14,23 @@ namespace {
 using Words = std::vector<std::string>;
 
 // "a:2,b:1": each host once, with its number of agents.
-std::string host_list(const Placement& placement) {
+std::string host_list(const Deployment& deployment) {
   Words order;
   std::map<std::string, std::uint32_t> counts;
-  for (std::uint32_t agent = 0; agent < placement.agents; ++agent) {
-    const std::string& host = placement.hosts[agent % placement.hosts.size()];
+  for (std::uint32_t agent = 0; agent < deployment.agents; ++agent) {
+    const std::string& host = deployment.hosts[agent % deployment.hosts.size()];
     if (counts[host]++ == 0) order.push_back(host);
   }
   std::string list;
-  for (const std::string& host : order) list += fmt::format("{}{}:{}", list.empty() ? "" : ",", host, counts[host]);
+  for (const std::string& host : order)
+    list += fmt::format("{}{}:{}", list.empty() ? "" : ",", host, counts[host]);
   return list;
 }
 
 // Ranks are not bound, since tasks share out the cores; and they may outnumber them.
-Words launcher_flags(const Placement& placement) {
-  const std::string mapping = placement.hosts.empty() ? "node" : "slot";
-  if (mpi_stack() == MpiStack::mpich) return placement.hosts.empty() ? Words{"-ppn", "1"} : Words{};
+Words launcher_flags(const Deployment& deployment) {
+  const std::string mapping = deployment.hosts.empty() ? "node" : "slot";
+  if (mpi_stack() == MpiStack::mpich) return deployment.hosts.empty() ? Words{"-ppn", "1"} : Words{};
   if (mpi_stack() == MpiStack::open_mpi_5) {
     setenv("PRTE_MCA_rmaps_default_mapping_policy", (mapping + ":oversubscribe").c_str(), 0);
     setenv("PRTE_MCA_hwloc_default_binding_policy", "none", 0);
@@ -46,17 +47,17 @@ Words launcher_flags(const Placement& placement) {
 
 }  // namespace
 
-Words launcher_command(const Placement& placement, const LaunchFiles& files) {
+Words launcher_command(const Deployment& deployment, const LaunchFiles& files) {
   Words words;
-  if (placement.needs_launcher()) {
+  if (deployment.needs_launcher()) {
     setenv("SLURM_OVERLAP", "1", 0);  // Or a task's own srun would wait for the launcher's step.
-    words = launcher_flags(placement);
+    words = launcher_flags(deployment);
     words.insert(words.begin(), mpiexec_path());
-    if (!placement.hosts.empty()) words.insert(words.end(), {"-host", host_list(placement)});
-    words.insert(words.end(), {"-n", std::to_string(placement.agents)});
+    if (!deployment.hosts.empty()) words.insert(words.end(), {"-host", host_list(deployment)});
+    words.insert(words.end(), {"-n", std::to_string(deployment.agents)});
   }
-  words.insert(words.end(), {this_program(), "agent", files.folder().path(),
-                             std::to_string(files.launch()), std::to_string(placement.agents)});
+  words.insert(words.end(), {this_program(), "agent", files.folder().path(), std::to_string(files.launch()),
+                             std::to_string(deployment.agents)});
   return words;
 }
 

@@ -8,7 +8,7 @@
 
 namespace weft {
 
-struct Placement {
+struct Deployment {
   std::uint32_t agents = 1;
   // Taken in turn; a host may be named once for each of its agents. Empty leaves it to the launcher, which
   // knows the allocation and its own host files.
@@ -18,6 +18,6 @@ struct Placement {
 };
 
 // Also sets the launcher's parameters in this process's environment, where the user has not.
-std::vector<std::string> launcher_command(const Placement& placement, const LaunchFiles& files);
+std::vector<std::string> launcher_command(const Deployment& deployment, const LaunchFiles& files);
 
 }  // namespace weft

@@ -32,11 +32,11 @@ void tell(const std::string& news) { std::fputs(fmt::format("weft: {}\n", news).
 // One launch, from starting its ranks until their launcher is gone.
 class Vigil {
  public:
-  Vigil(const LaunchFiles& files, const Brief& brief, const Placement& placement)
+  Vigil(const LaunchFiles& files, const Brief& brief, const Deployment& deployment)
       : files_(files),
         terms_(brief.terms),
-        lone_(!placement.needs_launcher()),
-        launcher_(launcher_command(placement, files),
+        lone_(!deployment.needs_launcher()),
+        launcher_(launcher_command(deployment, files),
                   {file_in_memory(as_text(encode(brief).bytes)).get(), STDERR_FILENO},
                   {.own_group = !lone_, .ends_with_us = true}) {}
 
@@ -95,8 +95,8 @@ class Vigil {
 
 class Supervisor {
  public:
-  Supervisor(const RunFolder& folder, Brief brief, Placement placement)
-      : brief_(std::move(brief)), placement_(std::move(placement)), files_(folder, brief_.terms.launch) {}
+  Supervisor(const RunFolder& folder, Brief brief, Deployment deployment)
+      : brief_(std::move(brief)), deployment_(std::move(deployment)), files_(folder, brief_.terms.launch) {}
 
   // Returns the last launch.
   LaunchId run() {
@@ -125,7 +125,7 @@ class Supervisor {
 
   bool keep_vigil() {
     try {
-      return Vigil(files_, brief_, placement_).keep();
+      return Vigil(files_, brief_, deployment_).keep();
     } catch (const std::system_error& error) {
       files_.write_refusal(error.what());
       return false;
@@ -157,11 +157,11 @@ class Supervisor {
     if (finished || aftermath.was_stopped()) return false;
     if (!aftermath.has_work_left() && !brief_.terms.settings.stay) return false;
     fruitless_ = aftermath.started_any_task() ? 0 : fruitless_ + 1;
-    const Placement left = aftermath.survivors();
-    if (left.agents < placement_.agents) placement_ = left;
-    if (fruitless_ >= most_fruitless_launches || placement_.agents == 0) return false;
+    const Deployment left = aftermath.survivors();
+    if (left.agents < deployment_.agents) deployment_ = left;
+    if (fruitless_ >= most_fruitless_launches || deployment_.agents == 0) return false;
     if (!files_.has(Marker::finished))
-      tell(fmt::format("the agents were lost; launching {} again", placement_.agents));
+      tell(fmt::format("the agents were lost; launching {} again", deployment_.agents));
     return true;
   }
 
@@ -185,7 +185,7 @@ class Supervisor {
   }
 
   Brief brief_;
-  Placement placement_;
+  Deployment deployment_;
   LaunchFiles files_;
   int fruitless_ = 0;
 };
@@ -215,9 +215,9 @@ void undo_launch(const LaunchFiles& files) {
   }
 }
 
-int supervise(const RunFolder& folder, Brief brief, Placement placement, SummaryStyle style) {
+int supervise(const RunFolder& folder, Brief brief, Deployment deployment, SummaryStyle style) {
   brief.terms.supervised = true;
-  const LaunchId last = Supervisor(folder, std::move(brief), std::move(placement)).run();
+  const LaunchId last = Supervisor(folder, std::move(brief), std::move(deployment)).run();
   return conclude(folder, last, style);
 }
 

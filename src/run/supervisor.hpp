@@ -11,7 +11,7 @@
 namespace weft {
 
 // The launch in `brief` has been begun. Returns the exit status; throws InputError if the ranks refuse it.
-int supervise(const RunFolder& folder, Brief brief, Placement placement, SummaryStyle style);
+int supervise(const RunFolder& folder, Brief brief, Deployment deployment, SummaryStyle style);
 
 // Fills in what begin_launch has settled.
 void enter_launch(LaunchTerms& terms, const LaunchInfo& info);
