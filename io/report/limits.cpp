@@ -1,96 +1,12 @@
 #include "io/report/limits.hpp"
 
 #include <algorithm>
-#include <array>
-#include <queue>
 #include <utility>
+
+#include "io/report/occupancy.hpp"
 
 namespace weft {
 namespace {
-
-struct Token {
-  std::int64_t Tokens::* amount;
-  const char* name;
-};
-constexpr std::array<Token, 4> token_kinds = {{{&Tokens::millicpus, "CPUs"},
-                                               {&Tokens::memory_bytes, "memory"},
-                                               {&Tokens::gpus, "GPUs"},
-                                               {&Tokens::io, "I/O tokens"}}};
-
-// How many tasks of that need fit.
-double slots(const Tokens& room, const Tokens& need) {
-  std::int64_t fit = 1 << 20;
-  for (const Token& token : token_kinds) {
-    if (need.*token.amount > 0) fit = std::min(fit, room.*token.amount / need.*token.amount);
-  }
-  return static_cast<double>(std::max<std::int64_t>(fit, 0));
-}
-
-// Moves through a launch in order of time, counting the free slots for one need at a time.
-class Occupancy {
- public:
-  Occupancy(std::span<const Bar> bars, const std::vector<Tokens>& capacity)
-      : coming_(bars), capacity_(capacity), free_(capacity) {}
-
-  struct Idleness {
-    double own = 0;  // Seconds, weighted by the share of slots that were free.
-    double all = 0;
-  };
-
-  Idleness during_wait(const PathStep& step) {
-    const Bar& bar = *step.bar;
-    advance(step.released, [](double) {});
-    if (bar.granted != need_) count_slots(bar.granted);
-    const double own_slots = std::max(1.0, slots(capacity_[bar.agent], need_));
-    Idleness idle;
-    advance(bar.start, [&](double lapse) {
-      idle.own += lapse * slots(free_[bar.agent], need_) / own_slots;
-      idle.all += lapse * free_slots_ / std::max(1.0, all_slots_);
-    });
-    return idle;
-  }
-
- private:
-  void count_slots(const Tokens& need) {
-    need_ = need;
-    free_slots_ = all_slots_ = 0;
-    for (const Tokens& room : free_) free_slots_ += slots(room, need);
-    for (const Tokens& room : capacity_) all_slots_ += slots(room, need);
-  }
-
-  void change(std::int32_t agent, const Tokens& by) {
-    free_slots_ -= slots(free_[agent], need_);
-    free_slots_ += slots(free_[agent] += by, need_);
-  }
-
-  void advance(double until, const auto& pass) {
-    while (now_ < until) {
-      const double start = coming_.empty() ? until : coming_.front().start;
-      const double end = running_.empty() ? until : running_.top().first;
-      const double next = std::clamp(std::min(start, end), now_, until);
-      pass(next - now_);
-      now_ = next;
-      if (!running_.empty() && end <= now_) {
-        change(running_.top().second->agent, running_.top().second->granted);
-        running_.pop();
-      } else if (!coming_.empty() && start <= now_) {
-        change(coming_.front().agent, Tokens{} - coming_.front().granted);
-        running_.emplace(coming_.front().end, coming_.data());
-        coming_ = coming_.subspan(1);
-      }
-    }
-  }
-
-  using Ending = std::pair<double, const Bar*>;
-  std::span<const Bar> coming_;
-  std::priority_queue<Ending, std::vector<Ending>, std::greater<>> running_;
-  const std::vector<Tokens>& capacity_;
-  std::vector<Tokens> free_;
-  Tokens need_{-1};
-  double free_slots_ = 0;
-  double all_slots_ = 0;
-  double now_ = 0;
-};
 
 // The attempts of one launch, linked by task.
 class Ancestry {
@@ -117,18 +33,17 @@ class Ancestry {
     return last;
   }
 
-  double longest_chain(double begin) const {
-    double longest = 0;
+  // Visits each task's last attempt, with when it would have ended had it never waited for room.
+  void unhindered(double begin, const auto& visit) const {
     for (JobId id; id < jobs_.size(); ++id.value) {
       const Job& job = jobs_[id];
       std::vector<double> ends(job.task_count(), std::max(0.0, job.terms.arrival.count() - begin));
       for (const TaskId task : job.topological_order()) {
         for (const TaskId parent : job.parents(task)) ends[task] = std::max(ends[task], ends[parent]);
         const Bar* bar = latest_[rows_({id, task})];
-        if (bar != nullptr) longest = std::max(longest, ends[task] += bar->length());
+        if (bar != nullptr) visit(*bar, ends[task] += bar->length());
       }
     }
-    return longest;
   }
 
  private:
@@ -139,28 +54,49 @@ class Ancestry {
   std::vector<const Bar*> before_;
 };
 
-void weigh_capacity(Limits& limits, std::span<const Bar> bars, std::span<const Tokens> capacity,
-                    double length) {
-  for (const Token& token : token_kinds) {
-    double work = 0;
-    double supply = 0;
-    for (const Bar& bar : bars) work += bar.length() * static_cast<double>(bar.granted.*token.amount);
-    for (const Tokens& room : capacity) supply += static_cast<double>(room.*token.amount);
-    if (supply == 0) continue;
-    if (token.amount == &Tokens::millicpus && length > 0) limits.utilisation = work / supply / length;
-    if (work / supply <= limits.least_by_capacity) continue;
-    limits.least_by_capacity = work / supply;
-    limits.scarcest = token.name;
+struct Supply {
+  NamedToken token;
+  double amount = 0;  // The mean over the launch.
+  double used = 0;    // As a share.
+};
+
+// By token, CPUs first.
+std::vector<Supply> weigh_supplies(std::span<const Bar> bars, std::span<const Tenure> tenures, double begin,
+                                   double end) {
+  const double length = std::max(end - begin, 1e-9);
+  std::vector<Supply> supplies;
+  for (const NamedToken& token : named_tokens) {
+    Supply& supply = supplies.emplace_back(Supply{token});
+    for (const Tenure& tenure : tenures) {
+      supply.amount += std::clamp((tenure.death - begin) / length, 0.0, 1.0) *
+                       static_cast<double>(tenure.capacity.*token.amount);
+    }
+    if (supply.amount == 0) continue;
+    for (const Bar& bar : bars) supply.used += bar.length() * static_cast<double>(bar.granted.*token.amount);
+    supply.used /= supply.amount * length;
   }
+  return supplies;
 }
 
-void divide_waits(Limits& limits, std::span<const Bar> bars, const std::vector<Tokens>& capacity) {
-  Occupancy occupancy(bars, capacity);
+void find_demand(Limits& limits, const Ancestry& ancestry, const Supply& scarcest, double begin) {
+  constexpr std::size_t steps = 500;
+  ancestry.unhindered(
+      begin, [&](const Bar&, double end) { limits.longest_chain = std::max(limits.longest_chain, end); });
+  limits.scarcest = scarcest.token.name;
+  limits.demand = Steps(0, limits.longest_chain, steps);
+  ancestry.unhindered(begin, [&](const Bar& bar, double end) {
+    limits.demand.add(end - bar.length(), end,
+                      static_cast<double>(bar.granted.*scarcest.token.amount) / scarcest.amount);
+  });
+}
+
+void divide_waits(Limits& limits, std::span<const Bar> bars, std::span<const Tenure> tenures) {
+  Occupancy occupancy(bars, tenures);
   for (const PathStep& step : limits.path) {
     limits.running += step.bar->length();
     const double wait = step.bar->start - step.released;
     if (wait <= 0) continue;
-    const auto [own, all] = occupancy.during_wait(step);
+    const auto [own, all] = occupancy.during_wait(*step.bar, step.released);
     limits.overhead += own;
     limits.imbalance += std::max(0.0, all - own);
     limits.tokens += std::max(0.0, wait - std::max(own, all));
@@ -175,9 +111,10 @@ Limits find_limits(const RunRecord& run) {
   const AgentEntry& sample = run.agents[run.bars.back().agent];
   const auto in_launch = [&](const Bar& bar) { return run.agents[bar.agent].launch == sample.launch; };
   const std::span bars(std::ranges::find_if(run.bars, in_launch), run.bars.end());
-  std::vector<Tokens> capacity;
+  std::vector<Tenure> tenures;
   for (const AgentEntry& agent : run.agents) {
-    capacity.push_back(agent.launch == sample.launch ? agent.record.capacity : Tokens{});
+    tenures.push_back({agent.launch == sample.launch ? agent.record.capacity : Tokens{},
+                       (agent.died ? agent.ended : never).count()});
     limits.agents += agent.launch == sample.launch ? 1 : 0;
   }
 
@@ -195,9 +132,11 @@ Limits find_limits(const RunRecord& run) {
   const Seconds first_work = std::max(sample.began, run.ledger.jobs()[bars.front().task.job].terms.arrival);
   limits.startup = std::max(0.0, begin - first_work.count());
   limits.arrival = std::max(0.0, limits.path.front().released - sample.began.count() - limits.startup);
-  limits.least_by_graph = ancestry.longest_chain(sample.began.count() + limits.startup);
-  weigh_capacity(limits, bars, capacity, last->end - sample.began.count() - limits.startup);
-  divide_waits(limits, bars, capacity);
+  const double working = sample.began.count() + limits.startup;
+  const std::vector<Supply> supplies = weigh_supplies(bars, tenures, working, last->end);
+  limits.utilisation = supplies.front().used;
+  find_demand(limits, ancestry, std::ranges::max(supplies, {}, &Supply::used), working);
+  divide_waits(limits, bars, tenures);
   return limits;
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "io/report/run_record.hpp"
+#include "io/report/steps.hpp"
 
 namespace weft {
 
@@ -23,8 +24,8 @@ struct Limits {
 
   std::size_t agents = 0;
   double utilisation = 0;
-  double least_by_graph = 0;     // The longest chain of measured times and arrivals.
-  double least_by_capacity = 0;  // All work, over the capacity of the scarcest token.
+  double longest_chain = 0;  // Of measured times and arrivals: the length with unlimited agents.
+  Steps demand{0, 0, 0};     // The share of the scarcest token's supply that would then be in use.
   const char* scarcest = "CPUs";
   std::vector<PathStep> path;  // In order of time.
 };

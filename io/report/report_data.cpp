@@ -43,8 +43,8 @@ Json limits_json(const Limits& limits) {
       .set("shares", shares)
       .set("agents", limits.agents)
       .set("utilisation", limits.utilisation)
-      .set("least_by_graph", limits.least_by_graph)
-      .set("least_by_capacity", limits.least_by_capacity)
+      .set("longest_chain", limits.longest_chain)
+      .set("demand", limits.demand.json())
       .set("scarcest", limits.scarcest)
       .set("path_tasks", limits.path.size());
 }

@@ -62,8 +62,10 @@ Json jobs_json(const Ledger& ledger, std::span<const JobOutlook> outlooks) {
   return list;
 }
 
+// With no `now`, on the run's clock.
 std::string from_now(Seconds time, Seconds now) {
   if (!is_finite(time)) return "-";
+  if (!is_stated(now)) return "at " + format_duration(time);
   return time >= now ? "in " + format_duration(time - now) : format_duration(now - time) + " ago";
 }
 
@@ -146,7 +148,8 @@ std::string status_text(const Replay& replay, Liveness liveness, Seconds now) {
   const Summary summary = summarise(ledger, replay.info().launched);
   std::string text = headline(replay, liveness, now) + describe_summary(replay, summary);
   if (liveness != Liveness::live) text += describe_resume(replay.info(), summary);
-  return text + jobs_table(ledger, outlooks_of(replay, liveness, now), now) +
+  return text +
+         jobs_table(ledger, outlooks_of(replay, liveness, now), liveness == Liveness::live ? now : unstated) +
          agents_table(ledger, liveness, now);
 }
 

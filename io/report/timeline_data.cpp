@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "io/report/steps.hpp"
+
 namespace weft {
 namespace {
 
@@ -12,44 +14,6 @@ constexpr std::size_t most_bands = 256;
 constexpr std::size_t heat_steps = 8192;
 constexpr std::size_t usage_steps = 400;
 
-// The mean of a sum of rectangles over each step of time. Adding one costs the same whatever its length.
-class Steps {
- public:
-  Steps(const RunRecord& run, std::size_t count)
-      : begin_(run.begin), per_second_(count / std::max(run.end - run.begin, 1e-9)), changes_(count + 2) {}
-
-  void add(double from, double to, double height) {
-    if (!std::isfinite(height)) return;
-    rise(from, height);
-    rise(to, -height);
-  }
-
-  void rise(double time, double height) {
-    const double at =
-        std::clamp((time - begin_) * per_second_, 0.0, static_cast<double>(changes_.size() - 2));
-    const auto step = static_cast<std::size_t>(at);
-    changes_[step] += height * (static_cast<double>(step + 1) - at);
-    changes_[step + 1] += height * (at - static_cast<double>(step));
-  }
-
-  std::vector<double> means() const {
-    std::vector<double> means(changes_.size() - 2);
-    double level = 0;
-    for (std::size_t step = 0; step < means.size(); ++step)
-      means[step] = std::max(0.0, level += changes_[step]);
-    return means;
-  }
-
-  Json json() const {
-    return Json::map(means(), [](double mean) { return std::round(mean * 1000) / 1000; });
-  }
-
- private:
-  double begin_;
-  double per_second_;
-  std::vector<double> changes_;
-};
-
 // A string for each band, with a letter from 'a' (idle) to 'z' (full) for each step.
 Json heat_json(const RunRecord& run, std::size_t band_size) {
   const std::size_t bands = (run.agents.size() + band_size - 1) / band_size;
@@ -57,7 +21,7 @@ Json heat_json(const RunRecord& run, std::size_t band_size) {
   for (std::size_t agent = 0; agent < run.agents.size(); ++agent) {
     cpus[agent / band_size] += run.agents[agent].record.capacity.cpus();
   }
-  std::vector<Steps> busy(bands, Steps(run, heat_steps));
+  std::vector<Steps> busy(bands, Steps(run.begin, run.end, heat_steps));
   for (const Bar& bar : run.bars) {
     busy[bar.agent / band_size].add(bar.start, bar.end, bar.granted.cpus() / cpus[bar.agent / band_size]);
   }
@@ -131,7 +95,7 @@ Json timeline_json(const RunRecord& run, const Limits& limits) {
 }
 
 Json usage_json(const RunRecord& run) {
-  Steps cpus(run, usage_steps);
+  Steps cpus(run.begin, run.end, usage_steps);
   auto [cpus_held, cpus_used, memory_held, memory_used, done] = std::array{cpus, cpus, cpus, cpus, cpus};
   for (const AgentEntry& agent : run.agents) {
     if (agent.record.capacity.millicpus == unlimited) continue;

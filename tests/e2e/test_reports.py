@@ -181,5 +181,5 @@ def test_real_scaling_leaves_the_history_alone(weft):
     job = weft.write("list", "true\nid\n")
     weft("scale", "--agents", "1,2", "--mode", "run", "--cpus", 1, "--out", "study", job)
     study = read_study(weft.folder / "study")
-    assert [study[name] for name in ("mode", "cpus", "hosts", "tasks")] == [["run"] * 2, [1, 2], [1, 1], [2, 2]]
+    assert [study[key] for key in ("mode", "cpus", "hosts", "tasks")] == [["run"] * 2, [1, 2], [1, 1], [2, 2]]
     assert not (weft.folder / "state").exists()

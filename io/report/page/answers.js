@@ -62,16 +62,31 @@ function failureAnswer(run, details) {
   return [verdict("good", "Nothing"), tasks, deaths && sentence(`${counted(deaths, "agent")} died on the way.`)];
 }
 
-// The length is bounded below by the graph and by the capacity. It is taken to stay in proportion to the bound.
+// With unlimited agents the run would be as long as its longest chain. With fewer, each stretch of that lasts
+// longer by its demand over the supply. This is then scaled to agree with the length that was measured.
+function lengthModel(run) {
+  const {agents, longest_chain: chain, demand, shares} = run.limits, measured = lengthOf(run) - shares.startup;
+  const mean = (values) => chain * sum(values) / values.length;
+  const stretched = (count) => mean(demand.map((share) => Math.max(1, share * agents / count)));
+  const own = stretched(agents), packed = (count) => Math.max(chain, mean(demand) * agents / count);
+  const slack = own > packed(agents) ? Math.max(0, (measured - packed(agents)) / (own - packed(agents))) : 1;
+  return (count) => shares.startup + (measured >= own ? stretched(count) * measured / own
+    : packed(count) + slack * (stretched(count) - packed(count)));
+}
+
 function sizeAnswer(run) {
-  const {agents, least_by_graph: graph, least_by_capacity: capacity, shares} = run.limits;
-  if (!(Math.max(graph, capacity) > 0)) return [verdict("", "There is nothing to go by")];
-  const bound = (count) => Math.max(graph, capacity * agents / count);
-  const length = (count) => shares.startup + (lengthOf(run) - shares.startup) * bound(count) / bound(agents);
-  const enough = Math.max(1, Math.ceil(capacity * agents / graph - 0.01));
+  const {agents} = run.limits;
+  if (!run.limits.longest_chain) return [verdict("", "There is nothing to go by")];
+  const length = lengthModel(run);
+  let [tooFew, enough] = [0, agents];
+  while (enough - tooFew > 1) {
+    const count = (tooFew + enough) >> 1;
+    if (length(count) <= 1.02 * length(agents)) enough = count;
+    else tooFew = count;
+  }
   const saving = 1 - length(2 * agents) / length(agents);
-  const answer = enough < agents ? `Fewer: about ${figure(enough)} would do`
-    : saving > 0.1 ? `More would help: twice as many could save ${percent(saving)}` : "This was about right";
+  const answer = saving > 0.1 ? `More would help: twice as many could save ${percent(saving)}`
+    : enough < 0.95 * agents ? `Fewer: about ${figure(enough)} would do` : "This was about right";
   const counts = [...new Set([0.25, 0.5, 1, 2, 4].map((factor) => Math.ceil(agents * factor)))];
   return [verdict("", answer),
     table(["Agents", ...counts.map(figure)], [["Time", ...counts.map((count) => duration(length(count)))]]),

@@ -17,17 +17,21 @@ function linearTicks(kind, low, high, count) {
 }
 
 function logTicks({kind, base = kind === "bytes" ? 2 : 10}, low, high) {
-  if (high / low < base ** 2) return linearTicks(kind, low, high, 4);
-  const first = Math.ceil(Math.log2(low) / Math.log2(base)), last = Math.floor(Math.log2(high) / Math.log2(base));
-  const ticks = [];
-  for (let power = first; power <= last; power += Math.ceil((last - first + 1) / 7)) ticks.push(base ** power);
-  return ticks.map((tick) => [tick, ({time: duration, bytes: memory}[kind] ?? figure)(tick)]);
+  const factors = base === 10 && high / low < 300 ? [1, 2, 5] : [1];
+  const round = kind === "time" ? [10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21600, 86400, 864000] : [];
+  for (let power = Math.floor(Math.log(low) / Math.log(base)); base ** power <= high; power++) {
+    round.push(...factors.map((factor) => factor * base ** power).filter((tick) => kind !== "time" || tick < 10));
+  }
+  const ticks = round.filter((tick) => tick >= low && tick <= high).sort((a, b) => a - b);
+  if (ticks.length < 2) return linearTicks(kind, low, high, 4);
+  return ticks.filter((_, n) => n % Math.ceil(ticks.length / 8) === 0)
+    .map((tick) => [tick, ({time: duration, bytes: memory}[kind] ?? figure)(tick)]);
 }
 
 function makeScale(axis, values, from, to) {
   let low = least(values), high = most(values);
   if (axis.log) [low, high] = [low / 1.3, high * 1.3];
-  else [low, high] = [Math.min(low, axis.from ?? 0), Math.max(high, 0) * 1.03];
+  else [low, high] = [Math.min(low, 0), Math.max(high, 0) * 1.03];
   if (high <= low) high = low + 1;
   const warp = axis.log ? Math.log : (value) => value;
   const place = (value) => from + (to - from) * (warp(value) - warp(low)) / (warp(high) - warp(low));

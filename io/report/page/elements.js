@@ -30,7 +30,7 @@ const sum = (values) => values.reduce((a, b) => a + b, 0);
 const most = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);
 const least = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
 
-const timeUnits = [[86400, "d", 2], [3600, "h", 2], [60, "min", 2], [1, "s", 1], [1e-3, "ms", 1], [1e-6, "µs", 0]];
+const timeUnits = [[86400, "d", 2], [3600, "h", 2], [60, "min", 1], [1, "s", 1], [1e-3, "ms", 1], [1e-6, "µs", 0]];
 const timeUnit = (time) => timeUnits.find(([size, , from]) => Math.abs(time) >= size * from);
 
 function duration(time) {

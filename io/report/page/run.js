@@ -23,7 +23,7 @@ function usageCards(run) {
   const series = (key, name, colour, style) =>
     ({name, colour, style, points: hasAny(run.usage[key]) ? overTime(run, run.usage[key]) : []});
   return [
-    card("CPUs", chart(timeAxis, {title: "CPUs"}, [series("cpus", "there", grey, "dashes"),
+    card("CPUs", chart(timeAxis, {title: "CPUs"}, [series("cpus", "available", grey, "dashes"),
       series("cpus_held", "held by tasks", palette[0], "area"), series("cpus_used", "used", palette[1])])),
     card("Memory", chart(timeAxis, {title: "memory", kind: "bytes"}, [
       series("memory_held", "held by tasks", palette[0], "area"),
