@@ -24,11 +24,6 @@ bool takes_script(std::string_view option) {
   return option.starts_with('-') && !option.starts_with("--") && option.ends_with('c');
 }
 
-bool lacks_script_option(const Words& shell) {
-  const auto program = std::find_if(shell.rbegin(), shell.rend(), is_posix_shell);
-  return program != shell.rend() && std::none_of(shell.rbegin(), program, takes_script);
-}
-
 // Fills one task's command, after its folder and environment.
 class ArgvMaker {
  public:
@@ -110,8 +105,8 @@ class ArgvMaker {
     if (argv.empty()) {
       argv.emplace_back("/bin/bash");
       if (traits_.kind != CommandKind::line) argv.insert(argv.end(), {"-e", "-o", "pipefail"});
+      argv.emplace_back("-c");
     }
-    if (argv.size() == 1 || lacks_script_option(argv)) argv.emplace_back("-c");
     // Else the shell would take text that starts with a dash for its own options.
     if (whole.starts_with('-') || whole.starts_with('+')) whole.insert(0, " ");
     argv.push_back(whole.append(finished_line));

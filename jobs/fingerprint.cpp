@@ -105,9 +105,12 @@ std::vector<Fingerprint> fingerprint_tasks(const Job& job) {
   std::vector<Fingerprint> prints = without_parents(job);
   for (const TaskId task : job.topological_order()) {
     std::uint64_t sum = 0;
-    for (const TaskId parent : job.parents(task))
-      sum += combine(prints[parent].identity, prints[parent].definition);
-    if (sum != 0) prints[task].definition = combine(prints[task].definition, sum);
+    // A join hands on its parents' sum as it is, so one that appears when an array grows changes nothing.
+    for (const TaskId parent : job.parents(task)) {
+      const auto [identity, definition] = prints[parent];
+      sum += job.is_join(parent) ? definition : combine(identity, definition);
+    }
+    if (sum != 0) prints[task].definition = job.is_join(task) ? sum : combine(prints[task].definition, sum);
   }
   return prints;
 }

@@ -8,10 +8,8 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <system_error>
 #include <utility>
 
-#include "io/files.hpp"
 #include "jobs/input_error.hpp"
 #include "jobs/limits.hpp"
 
@@ -27,7 +25,7 @@ void check_size(const std::string& path, std::size_t bytes) {
 }
 
 std::size_t size_of(const Descriptor& file) {
-  struct stat status {};
+  struct stat status{};
   return ::fstat(file.get(), &status) == 0 ? status.st_size : 0;
 }
 
@@ -43,11 +41,11 @@ Descriptor open_text(const std::string& path) {
 bool read_block(const Descriptor& file, const std::string& path, std::size_t line, std::string& text,
                 std::size_t& total) {
   const std::size_t had = text.size();
-  try {
-    if (!read_more(file.get(), text, block_bytes, path)) return false;
-  } catch (const std::system_error& error) {
-    throw InputError(path, 0, error.code().message());
-  }
+  text.resize(had + block_bytes);
+  const ssize_t got = TEMP_FAILURE_RETRY(::read(file.get(), &text[had], block_bytes));
+  if (got < 0) throw InputError(path, 0, std::strerror(errno));
+  text.resize(had + got);
+  if (got == 0) return false;
   if (const std::size_t zero = text.find('\0', had); zero != std::string::npos) {
     throw InputError(path, line + std::count(text.data(), text.data() + zero, '\n'),
                      "holds a NUL byte, so it is binary or UTF-16; save it as UTF-8 text");
@@ -76,7 +74,8 @@ bool LineReader::refill() {
   block_.erase(0, std::exchange(at_, 0));
   const std::size_t had = block_.size();
   if (had > limits::line_bytes)
-    throw InputError(path_, line_ + 1, fmt::format("the line is over the limit of {} MiB", limits::line_bytes >> 20));
+    throw InputError(path_, line_ + 1,
+                     fmt::format("the line is over the limit of {} MiB", limits::line_bytes >> 20));
   if (!read_block(file_, path_, line_ + 1, block_, bytes_read_)) return false;
   has_returns_ = has_returns_ || block_.find('\r', had) != std::string::npos;
   return true;

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <string>
 
-#include "jobs/generate/dice.hpp"
+#include "jobs/generate/chance.hpp"
 #include "jobs/job_builder.hpp"
 #include "jobs/threads/longest_thread.hpp"
 
@@ -17,21 +17,24 @@ double rounded(double value) { return std::round(value * 1e3) / 1e3; }
 std::string type_name(std::uint32_t number) { return "t" + std::to_string(number); }
 
 // With a mean of 1.
-double draw_work(WorkLaw law, Dice& dice) {
+double draw_work(WorkLaw law, Chance& chance) {
   if (law == WorkLaw::constant) return 1;
-  if (law == WorkLaw::uniform) return dice.between(0.1, 1.9);
-  if (law == WorkLaw::random) return dice.exponential();
-  const std::uint32_t tenth = dice.below(10);
+  if (law == WorkLaw::uniform) return chance.between(0.1, 1.9);
+  if (law == WorkLaw::random) return chance.exponential();
+  const std::uint32_t tenth = chance.below(10);
   return tenth < 6 ? 0.25 : tenth < 9 ? 1 : 5.5;
 }
 
 // Every edge runs from a lower number to a higher one.
-void add_edges(JobBuilder& builder, const GraphRecipe& recipe, Dice& dice) {
+void add_edges(JobBuilder& builder, const GraphRecipe& recipe, Chance& chance) {
   const std::uint32_t count = recipe.tasks;
   const std::uint32_t width = recipe.width != 0 ? recipe.width : std::lround(std::sqrt(count));
-  const auto link = [&](std::uint32_t parent, std::uint32_t child) { builder.add_edge(TaskId(parent), TaskId(child)); };
+  const auto link = [&](std::uint32_t parent, std::uint32_t child) {
+    builder.add_edge(TaskId(parent), TaskId(child));
+  };
   const auto link_some = [&](std::uint32_t first, std::uint32_t choices, std::uint32_t child) {
-    for (std::uint32_t left = 1 + dice.below(recipe.parents); left > 0; --left) link(first + dice.below(choices), child);
+    for (std::uint32_t left = 1 + chance.below(recipe.parents); left > 0; --left)
+      link(first + chance.below(choices), child);
   };
   for (std::uint32_t task = 1; task < count; ++task) {
     switch (recipe.shape) {
@@ -60,15 +63,16 @@ void add_edges(JobBuilder& builder, const GraphRecipe& recipe, Dice& dice) {
   }
 }
 
-Job make_graph(const GraphRecipe& recipe, const std::string& name, Dice& dice) {
+Job make_graph(const GraphRecipe& recipe, const std::string& name, Chance& chance) {
   JobBuilder builder(name, "");
   for (std::uint32_t task = 0; task < recipe.tasks; ++task) {
-    const Traits traits{.type = builder.intern(type_name(dice.below(recipe.types)))};
-    const Seconds work(std::max(0.001, rounded(recipe.mean_work.count() * draw_work(recipe.work, dice))));
-    builder.add_task({builder.add_step(
-        {.work = work, .name = builder.store("v" + std::to_string(task)), .traits = builder.add_traits(traits)})});
+    const Traits traits{.type = builder.intern(type_name(chance.below(recipe.types)))};
+    const Seconds work(std::max(0.001, rounded(recipe.mean_work.count() * draw_work(recipe.work, chance))));
+    builder.add_task({builder.add_step({.work = work,
+                                        .name = builder.store("v" + std::to_string(task)),
+                                        .traits = builder.add_traits(traits)})});
   }
-  add_edges(builder, recipe, dice);
+  add_edges(builder, recipe, chance);
   Job job = std::move(builder).finish();
   if (recipe.slack > 0) job.terms.deadline = Seconds(rounded(critical_path(job).count() * recipe.slack));
   return job;
@@ -80,14 +84,14 @@ double work_of(const Job& job) {
 }
 
 // Two fifths of the types, among them the agent's turn of all, so that none is left without an agent.
-std::vector<std::uint32_t> specialities(const ClusterRecipe& recipe, std::uint32_t agent, Dice& dice) {
+std::vector<std::uint32_t> specialities(const ClusterRecipe& recipe, std::uint32_t agent, Chance& chance) {
   std::vector<std::uint32_t> own, others;
   for (std::uint32_t type = 0; type < recipe.types; ++type) {
     const bool is_turn = type % recipe.agents == agent || agent % recipe.types == type;
     (is_turn ? own : others).push_back(type);
   }
   while (own.size() * 5 < recipe.types * 2) {
-    std::swap(others[dice.below(others.size())], others.back());
+    std::swap(others[chance.below(others.size())], others.back());
     own.push_back(others.back());
     others.pop_back();
   }
@@ -97,12 +101,12 @@ std::vector<std::uint32_t> specialities(const ClusterRecipe& recipe, std::uint32
 }  // namespace
 
 Job generate_graph(const GraphRecipe& recipe, std::uint64_t seed) {
-  Dice dice(seed);
-  return make_graph(recipe, "graph-" + std::to_string(seed), dice);
+  Chance chance(seed);
+  return make_graph(recipe, "graph-" + std::to_string(seed), chance);
 }
 
 Cluster generate_cluster(const ClusterRecipe& recipe, std::uint64_t seed) {
-  Dice dice(seed);
+  Chance chance(seed);
   Cluster cluster{recipe.transfer, std::vector<Resource>(recipe.agents)};
   std::vector<std::uint32_t> types(recipe.types);
   std::iota(types.begin(), types.end(), 0);
@@ -110,29 +114,29 @@ Cluster generate_cluster(const ClusterRecipe& recipe, std::uint64_t seed) {
     Resource& resource = cluster.agents[agent];
     resource.capacity.millicpus = recipe.millicpus;
     if (recipe.variant == 1) continue;
-    if (recipe.variant >= 3) types = specialities(recipe, agent, dice);
+    if (recipe.variant >= 3) types = specialities(recipe, agent, chance);
     for (const std::uint32_t type : types)
-      resource.speeds[type_name(type)] = recipe.variant == 3 ? 1 : rounded(dice.between(0.5, 1.5));
+      resource.speeds[type_name(type)] = recipe.variant == 3 ? 1 : rounded(chance.between(0.5, 1.5));
   }
   return cluster;
 }
 
 std::vector<Job> generate_stream(const StreamRecipe& recipe, std::uint64_t seed) {
-  Dice dice(seed);
+  Chance chance(seed);
   std::vector<Job> jobs;
   std::vector<double> arrivals;
   const double wanted = recipe.load * recipe.capacity * recipe.duration.count();
   for (double offered = 0; jobs.empty() || offered < wanted;) {
     GraphRecipe graph = recipe.graph;
-    graph.tasks = std::max(1L, std::lround(graph.tasks * dice.between(0.5, 1.5)));
-    if (graph.slack > 0) graph.slack = 1 + (graph.slack - 1) * dice.between(0.5, 1.5);
-    Job& job = jobs.emplace_back(make_graph(graph, "j" + std::to_string(jobs.size()), dice));
+    graph.tasks = std::max(1L, std::lround(graph.tasks * chance.between(0.5, 1.5)));
+    if (graph.slack > 0) graph.slack = 1 + (graph.slack - 1) * chance.between(0.5, 1.5);
+    Job& job = jobs.emplace_back(make_graph(graph, "j" + std::to_string(jobs.size()), chance));
     const double work = work_of(job);
     offered += work;
-    arrivals.push_back(rounded(dice.between(0, recipe.duration.count())));
+    arrivals.push_back(rounded(chance.between(0, recipe.duration.count())));
     if (graph.slack == 0) continue;
     job.terms.on_miss = OnMiss::cancel;
-    job.terms.reward = rounded(work * dice.between(0.5, 1.5));
+    job.terms.reward = rounded(work * chance.between(0.5, 1.5));
   }
   // Given their number, the arrivals of a Poisson stream are uniform.
   std::ranges::sort(arrivals);

@@ -151,10 +151,11 @@ TEST(Command, SetupRunsInTheSameShell) {
 }
 
 TEST(Command, OtherShellsKeepItemsAsText) {
-  EXPECT_EQ(output_of({.script = "echo {}", .items = {"a;b"}, .shell = {"env", "-i", "/bin/sh"}}), "a;b\n");
+  EXPECT_EQ(output_of({.script = "echo {}", .items = {"a;b"}, .shell = {"env", "-i", "/bin/sh", "-c"}}),
+            "a;b\n");
   EXPECT_EQ(output_of({.argv = {"sh", "-c", "echo {}"}, .items = {"a;b"}}), "a;b\n");
   EXPECT_EQ(output_of({.argv = {"sh", "-c", "{}"}, .items = {"echo a"}}), "a\n");
-  const Written python{.script = "print({})", .items = {"0.5"}, .shell = {"python3"}};
+  const Written python{.script = "print({})", .items = {"0.5"}, .shell = {"python3", "-c"}};
   EXPECT_EQ(expanded(python).argv, (Words{"python3", "-c", "print(0.5)"}));
 }
 

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-#include "jobs/generate/dice.hpp"
+#include "jobs/generate/chance.hpp"
 #include "jobs/generate/generate.hpp"
 #include "jobs/input_error.hpp"
 #include "jobs/job_builder.hpp"
@@ -17,7 +17,8 @@ JobBuilder with_tasks(std::uint32_t count) {
   JobBuilder builder("job", "job.yaml");
   const auto traits = builder.add_traits({});
   for (std::uint32_t task = 0; task < count; ++task)
-    builder.add_task({builder.add_step({.name = builder.store("t" + std::to_string(task)), .traits = traits, .line = task + 1})});
+    builder.add_task({builder.add_step(
+        {.name = builder.store("t" + std::to_string(task)), .traits = traits, .line = task + 1})});
   return builder;
 }
 
@@ -29,12 +30,12 @@ double work_of(const Job& job) {
 
 TEST(JobBuilder, RandomEdgesComeBackOnceEachAndInLevels) {
   for (std::uint64_t seed = 0; seed < 50; ++seed) {
-    Dice dice(seed);
-    const std::uint32_t count = 2 + dice.below(30);
+    Chance chance(seed);
+    const std::uint32_t count = 2 + chance.below(30);
     JobBuilder builder = with_tasks(count);
     std::set<std::pair<std::uint32_t, std::uint32_t>> written, down, up;
     for (int edge = 0; edge < 60; ++edge) {
-      const std::uint32_t parent = 1 + dice.below(count - 1), child = dice.below(parent);
+      const std::uint32_t parent = 1 + chance.below(count - 1), child = chance.below(parent);
       builder.add_edge(TaskId(parent), TaskId(child));
       written.emplace(parent, child);
     }
@@ -79,7 +80,8 @@ TEST(JobBuilder, NamesTheTasksOfACycleAndNoOthers) {
     std::move(builder).finish();
     FAIL() << "the cycle was accepted";
   } catch (const InputError& error) {
-    EXPECT_STREQ(error.what(), "job.yaml:2: these tasks wait for each other in a cycle: t1 -> t2 -> t3 -> t1");
+    EXPECT_STREQ(error.what(),
+                 "job.yaml:2: these tasks wait for each other in a cycle: t1 -> t2 -> t3 -> t1");
   }
 }
 
@@ -111,8 +113,10 @@ TEST(Generate, EachShapeHasItsDepthAndEdges) {
 }
 
 TEST(Generate, EveryLawOfWorkHasTheStatedMean) {
-  for (const auto& [law, values] : {std::pair{WorkLaw::constant, 1U}, {WorkLaw::weighted, 3U},
-                                    {WorkLaw::uniform, 1000U}, {WorkLaw::random, 1000U}}) {
+  for (const auto& [law, values] : {std::pair{WorkLaw::constant, 1U},
+                                    {WorkLaw::weighted, 3U},
+                                    {WorkLaw::uniform, 1000U},
+                                    {WorkLaw::random, 1000U}}) {
     const Job job = generate_graph({.tasks = 20'000, .work = law, .mean_work = Seconds(10)}, 3);
     std::set<double> distinct;
     for (const Step& step : job.steps()) distinct.insert(step.work.count());

@@ -5,11 +5,11 @@
 #include <cstdlib>
 #include <ctime>
 
-#include "io/files.hpp"
 #include "io/formats/delimited.hpp"
 #include "io/formats/quantities.hpp"
 #include "io/formats/spelling.hpp"
 #include "io/formats/text_file.hpp"
+#include "io/journal/file.hpp"
 #include "jobs/input_error.hpp"
 
 namespace weft {
@@ -28,12 +28,21 @@ std::string refusal(const Action& action) {
 }
 
 TEST(Quantities, ReadsDurations) {
-  for (const auto& [text, seconds] :
-       {std::pair{"90s", 90.0}, {"1h30m", 5400}, {"250ms", 0.25}, {"1.5 Hours", 5400}, {"1h 30min", 5400},
-        {"2d", 172800}, {"01:02:03", 3723}, {"1-02:00:00", 93600}, {"1-2", 93600}, {"48:00:00", 172800}, {"0", 0}})
+  for (const auto& [text, seconds] : {std::pair{"90s", 90.0},
+                                      {"1h30m", 5400},
+                                      {"250ms", 0.25},
+                                      {"1.5 Hours", 5400},
+                                      {"1h 30min", 5400},
+                                      {"2d", 172800},
+                                      {"01:02:03", 3723},
+                                      {"1-02:00:00", 93600},
+                                      {"1-2", 93600},
+                                      {"48:00:00", 172800},
+                                      {"0", 0}})
     EXPECT_EQ(parse_duration(text).count(), seconds) << text;
   EXPECT_EQ(parse_duration("1e2", BareNumber::seconds).count(), 100);
-  for (const char* text : {"", "s", "1x", "1h30", "-5s", "1,5h", "1:2:3:4", "nan", "inf", "9999999999999d", "1..2s"})
+  for (const char* text :
+       {"", "s", "1x", "1h30", "-5s", "1,5h", "1:2:3:4", "nan", "inf", "9999999999999d", "1..2s"})
     EXPECT_THROW(parse_duration(text, BareNumber::seconds), InputError) << text;
   EXPECT_EQ(refusal([] { parse_duration("30"); }), "'30' needs a unit: write 30s, 30m or 30h");
   EXPECT_NE(refusal([] { parse_deadline("06:00"); }).find("ambiguous"), std::string::npos);
@@ -74,8 +83,13 @@ TEST(Quantities, ReadsDeadlinesInLocalTimeAcrossAChangeOfClocks) {
 }
 
 TEST(Quantities, WritesForPeople) {
-  for (const auto& [seconds, text] : {std::pair{0.0, "0s"}, {0.25, "250ms"}, {0.9999, "1s"}, {12.54, "12.5s"},
-                                      {59.99, "1m00s"}, {3599.9, "1h00m"}, {273600, "3d04h"}})
+  for (const auto& [seconds, text] : {std::pair{0.0, "0s"},
+                                      {0.25, "250ms"},
+                                      {0.9999, "1s"},
+                                      {12.54, "12.5s"},
+                                      {59.99, "1m00s"},
+                                      {3599.9, "1h00m"},
+                                      {273600, "3d04h"}})
     EXPECT_EQ(format_duration(Seconds(seconds)), text);
   EXPECT_EQ(format_size(1000), "1000B");
   EXPECT_EQ(format_size(1610612736), "1.5G");
@@ -90,7 +104,7 @@ TEST(Spelling, SuggestsOnlyWhatIsNear) {
 
 Strings lines_of(const std::string& text) {
   const std::string path = testing::TempDir() + "lines-" + std::to_string(::getpid());
-  write_file_atomically(path, text, Durability::cached);
+  replace_file(path, text);
   LineReader reader(path);
   ::unlink(path.c_str());
   Strings lines;
@@ -114,7 +128,8 @@ Strings cells_of(std::string_view text, const TableHints& hints = {}) {
   const DelimitedTable table("t.csv", text, hints);
   Strings cells = table.headings();
   for (std::size_t row = 0; row < table.row_count(); ++row) {
-    for (std::size_t column = 0; column < table.headings().size(); ++column) cells.emplace_back(table.cell(row, column));
+    for (std::size_t column = 0; column < table.headings().size(); ++column)
+      cells.emplace_back(table.cell(row, column));
   }
   return cells;
 }
@@ -139,8 +154,10 @@ TEST(DelimitedTable, ASheetAsPeopleSaveItGivesTheCleanCells) {
 }
 
 TEST(DelimitedTable, NamesTheLineAndCauseOfAFault) {
-  EXPECT_EQ(refusal([] { cells_of("a,b\n1,2\n\n1,2,3\n"); }), "t.csv:4: this row has 3 columns, but line 1 has 2");
-  EXPECT_EQ(refusal([] { cells_of("a,b\n1,2\n\"1,2\n3,4\n"); }), "t.csv:3: a quote opens in this row and is not closed");
+  EXPECT_EQ(refusal([] { cells_of("a,b\n1,2\n\n1,2,3\n"); }),
+            "t.csv:4: this row has 3 columns, but line 1 has 2");
+  EXPECT_EQ(refusal([] { cells_of("a,b\n1,2\n\"1,2\n3,4\n"); }),
+            "t.csv:3: a quote opens in this row and is not closed");
   EXPECT_EQ(refusal([] { cells_of("a,a\n1,2\n"); }), "t.csv:1: two columns are headed 'a'");
   EXPECT_EQ(refusal([] { cells_of("\n\n"); }), "t.csv: the table is empty");
   EXPECT_EQ(refusal([] { DelimitedTable("t.csv", "a,b\n1,2\n", {}).column("c"); }),

@@ -7,9 +7,9 @@
 
 namespace weft {
 
-class Dice {
+class Chance {
  public:
-  explicit Dice(std::uint64_t seed) : engine_(seed) {}
+  explicit Chance(std::uint64_t seed) : engine_(seed) {}
 
   double between(double low, double high) { return low + (high - low) * std::ldexp(engine_() >> 11, -53); }
   std::uint32_t below(std::uint32_t count) { return engine_() % count; }
