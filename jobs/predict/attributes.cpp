@@ -94,7 +94,11 @@ Attributes::Column Attributes::survey(const Examples& examples, std::size_t colu
     stretched.add(stretch(numbers[at].first, found.axis.unit));
   }
   found.axis.mean = static_cast<float>(stretched.mean);
-  found.axis.spread = static_cast<float>(std::sqrt(stretched.variance()));
+  // By its deviation alone, a number that is nearly always the same would put the exceptions so far out that
+  // the least error in its slope would ruin their predictions.
+  const float range =
+      stretch(numbers.back().first, found.axis.unit) - stretch(numbers.front().first, found.axis.unit);
+  found.axis.spread = std::max(static_cast<float>(std::sqrt(stretched.variance())), range / 4);
   found.numeric = found.axis.spread > 1e-6F;
   found.number_score = group_costs(keyed).score;
   return found;

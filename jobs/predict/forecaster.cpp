@@ -175,11 +175,16 @@ void Forecaster::expect(std::span<const Job> jobs, std::span<const Question> que
   const std::size_t trials_each = most_trials / std::max<std::size_t>(kinds_.size(), 1);
   for_each_kind(questions, [&](std::size_t, std::span<const Question> own) {
     Kind& kind = kinds_[own.front().kind];
-    std::vector<std::uint32_t> wanted;
+    const auto is_unstated = [&](const Question& one) {
+      return !is_stated(jobs[one.task.job].step(one.task.task).work);
+    };
+    Demand demand{
+        own.size(), std::ranges::any_of(own, is_unstated), {}, trials_each < least_trials ? 0 : trials_each};
     for (const auto& [task, number] :
          own.first(own.size() <= few_queries && kind.has_observations() ? own.size() : 0))
-      wanted.push_back(identity_of(describe_task(jobs[task.job], task.task, {})));
-    kind.expect_queries(own.size(), std::move(wanted), trials_each < least_trials ? 0 : trials_each);
+      demand.identities.push_back(identity_of(describe_task(jobs[task.job], task.task, {})));
+    std::ranges::sort(demand.identities);
+    kind.expect(std::move(demand));
   });
 }
 

@@ -46,23 +46,21 @@ std::vector<Observation> Kind::take_unsaved(std::uint64_t run) {
   return unsaved;
 }
 
-void Kind::expect_queries(std::size_t count, std::vector<std::uint32_t> wanted, std::size_t most_trials) {
-  most_trials_ = most_trials;
-  std::ranges::sort(wanted);
-  const bool was_cut = queries_fitted_ <= few_queries && !std::ranges::includes(wanted_, wanted);
-  if (count > 4 * queries_fitted_ || was_cut) model_.reset();
-  if (model_) return;
-  queries_ = count;
-  wanted_ = std::move(wanted);
+void Kind::expect(Demand demand) {
+  const bool was_cut =
+      demand_.queries <= few_queries && !std::ranges::includes(demand_.identities, demand.identities);
+  if (demand.queries > 4 * demand_.queries || was_cut || (demand.times && !demand_.times)) model_.reset();
+  if (!model_) demand_ = std::move(demand);
 }
 
 std::vector<const Observation*> Kind::observations() const {
-  const bool is_cut = queries_ <= few_queries && !past_.empty() && past_.front().run != 0;
+  const bool is_cut = demand_.queries <= few_queries && !past_.empty() && past_.front().run != 0;
   const std::size_t recalled =
-      is_cut ? std::max<std::size_t>(queries_, 1) * recalled_per_query : past_.size();
+      is_cut ? std::max<std::size_t>(demand_.queries, 1) * recalled_per_query : past_.size();
   std::vector<const Observation*> all;
   for (std::size_t at = 0; at < past_.size(); ++at) {
-    if (at + recalled >= past_.size() || std::ranges::binary_search(wanted_, identity_of(past_[at].metadata)))
+    if (at + recalled >= past_.size() ||
+        std::ranges::binary_search(demand_.identities, identity_of(past_[at].metadata)))
       all.push_back(&past_[at]);
   }
   for (const Reservoir* reservoir : {&brief_, &lasting_}) {
@@ -86,12 +84,13 @@ void Kind::fit() {
   }
   // Whoever hands over a table wants it used in full. Otherwise training is kept in proportion to the work.
   const bool has_table = !past_.empty() && past_.front().run == 0;
-  const bool repays = seconds.mean * static_cast<double>(queries_) > 1;
-  const std::size_t trials = has_table ? Effort().trials : std::clamp<std::size_t>(8 * queries_, 64, 512);
+  const bool repays = seconds.mean * static_cast<double>(demand_.queries) > 1;
+  const std::size_t trials =
+      has_table ? Effort().trials : std::clamp<std::size_t>(8 * demand_.queries, 64, 384);
   model_.emplace(samples, present_run,
-                 Effort{has_table || repays ? std::min(trials, most_trials_) : 0, false});
+                 Effort{has_table || repays ? std::min(trials, demand_.most_trials) : 0, false},
+                 demand_.times);
   arrivals_fitted_ = arrivals_added_ = arrivals_;
-  queries_fitted_ = queries_;
 }
 
 const KindModel& Kind::model() {

@@ -17,6 +17,18 @@ inline constexpr std::uint64_t present_run = ~std::uint64_t{0};
 // Agents by the `name_key` of their host.
 using AgentsByHost = std::unordered_map<std::uint32_t, std::vector<std::uint32_t>>;
 
+// Few queries repay little work: the model then rests on the latest observations, and on those of the very
+// tasks that are asked about.
+inline constexpr std::size_t few_queries = 32;
+
+// What a forecast is going to ask of a kind.
+struct Demand {
+  std::size_t queries = 0;
+  bool times = false;                     // Some of the tasks state no work.
+  std::vector<std::uint32_t> identities;  // Sorted; only if the queries are few.
+  std::size_t most_trials = 0;
+};
+
 class Kind {
  public:
   Kind(std::uint32_t key, std::string type, std::span<const Observation> past)
@@ -31,9 +43,7 @@ class Kind {
   // Marked as observations of that run.
   std::vector<Observation> take_unsaved(std::uint64_t run);
 
-  // Few queries repay little work: the model then rests on the latest observations, and on those of the
-  // same tasks, whose identities `wanted` lists.
-  void expect_queries(std::size_t count, std::vector<std::uint32_t> wanted, std::size_t most_trials);
+  void expect(Demand demand);
   // Brought up to date. Needs observations.
   const KindModel& model();
 
@@ -59,19 +69,13 @@ class Kind {
   std::span<const Observation> past_;
   Reservoir lasting_, brief_;  // Apart, so that a flood of brief tasks does not crowd out the others.
   std::uint64_t arrivals_ = 0;
-  std::size_t queries_ = 0;
-  std::size_t most_trials_ = 0;
-  std::vector<std::uint32_t> wanted_;  // Sorted.
+  Demand demand_;  // That the model is made for.
   SpeedFactors speeds_;
   std::unordered_map<std::uint32_t, double> host_speeds_;
 
   std::optional<KindModel> model_;
   std::uint64_t arrivals_fitted_ = 0;
   std::uint64_t arrivals_added_ = 0;
-  std::size_t queries_fitted_ = 0;
 };
-
-// The most queries for which `wanted` counts.
-inline constexpr std::size_t few_queries = 32;
 
 }  // namespace weft

@@ -31,17 +31,18 @@ bool varies(std::span<const float> costs, float floor, float ratio) {
 
 }  // namespace
 
-KindModel::KindModel(std::span<const Sample> samples, std::uint64_t present_run, Effort effort)
+KindModel::KindModel(std::span<const Sample> samples, std::uint64_t present_run, Effort effort,
+                     bool times_wanted)
     : size_(samples.size()) {
   std::vector<float> seconds;
   std::vector<float> bytes;
   for (const Sample& sample : samples) {
     seconds.push_back(sample.seconds);
     bytes.push_back(std::max(sample.observation->memory_bytes, least_memory_bytes / 2));
-    identities_.insert(identity_of(sample.observation->metadata));
+    if (times_wanted) identities_.insert(identity_of(sample.observation->metadata));
   }
   most_memory_bytes_ = std::ranges::max(bytes);
-  const bool time_varies = varies(seconds, brief_seconds, 1.1F);
+  const bool time_varies = times_wanted && varies(seconds, brief_seconds, 1.1F);
   const bool memory_varies = varies(bytes, least_memory_bytes, 1.25F);
   if (time_varies || memory_varies) {
     choose_columns(samples);
@@ -106,7 +107,9 @@ Estimate KindModel::estimate(const Metadata& metadata) const {
   const Prediction time = time_ ? time_->predict(row, present_date_) : Prediction{typical_seconds_, 0};
   const float bytes = memory_ ? memory_->predict(row, present_date_).high : most_memory_bytes_;
   const bool ran_before = !metadata.empty() && identities_.contains(identity_of(metadata));
-  const bool likes_agree = size_ >= least_samples_to_know && time.high <= widest_known_range * time.cost;
+  // Rows that the user handed over have no identity, and are believed however few.
+  const bool has_enough = size_ >= least_samples_to_know || identities_.contains(0);
+  const bool likes_agree = has_enough && time.high <= widest_known_range * time.cost;
   return {Seconds(time.cost), memory_tokens(bytes), ran_before || likes_agree};
 }
 

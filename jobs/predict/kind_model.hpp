@@ -22,7 +22,7 @@ class KindModel {
   };
 
   // `samples` is not empty, and has the oldest first. The model keeps no pointer into it.
-  KindModel(std::span<const Sample> samples, std::uint64_t present_run, Effort effort);
+  KindModel(std::span<const Sample> samples, std::uint64_t present_run, Effort effort, bool times_wanted);
 
   // Takes in a task of the present run, and keeps the weights.
   void add(const Sample& sample);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "jobs/item.hpp"
 #include "jobs/predict/statistics.hpp"
 
 namespace weft {
@@ -47,19 +48,15 @@ std::vector<std::string_view> command_words(const Job& job, TaskId task) {
 class Describer {
  public:
   Describer(const Job& job, TaskId task, const FileSizer& sizer)
-      : job_(job),
-        task_(task),
-        sizer_(sizer),
-        field_names_(job.words(job.traits(task).field_names)),
-        fields_(job.words(job.row(task).fields)) {}
+      : job_(job), task_(task), sizer_(sizer), item_(Item::of(job, task)) {}
 
   Metadata describe() && {
     add_names();
     const auto meta = job_.words(job_.step(task_).meta);
     for (std::size_t at = 0; at + 1 < meta.size(); at += 2)
-      add(attribute_key(meta[at]), Value::of_text(filled(meta[at + 1])));
-    for (std::size_t at = 0; at < std::min(fields_.size(), field_names_.size()); ++at)
-      add(attribute_key(field_names_[at]), Value::of_text(fields_[at]));
+      add(attribute_key(meta[at]), Value::of_text(item_.fill(meta[at + 1])));
+    for (std::size_t at = 0; at < std::min(item_.fields.size(), item_.field_names.size()); ++at)
+      add(attribute_key(item_.field_names[at]), Value::of_text(item_.fields[at]));
     add(name_key("item"), Value::of_text(job_.item(task_)));
     add_arguments();
     return std::move(metadata_);
@@ -91,11 +88,11 @@ class Describer {
   void add_arguments() {
     const auto inputs = job_.words(job_.traits(task_).inputs);
     for (std::uint32_t at = 0; at < std::min(inputs.size(), most_files); ++at)
-      add_size(derive(input_key, at), filled(inputs[at]));
+      add_size(derive(input_key, at), item_.fill(inputs[at]));
     std::uint32_t key = word_key;
     const auto words = command_words(job_, task_);
     for (std::size_t at = 0; at < words.size(); ++at) {
-      const std::string word = filled(words[at]);
+      const std::string word = item_.fill(words[at]);
       key = derive(is_option(word) ? name_key(word) : key, 0);
       while (has(key)) key = derive(key, 1);
       const Value value = Value::of_text(word);
@@ -115,26 +112,10 @@ class Describer {
     add(key, Value::of_number(*size));
   }
 
-  std::string filled(std::string_view word) const {
-    std::string text;
-    while (job_.step(task_).has_items != 0) {
-      const std::size_t open = word.find('{');
-      const std::size_t close = word.find('}', open);
-      if (close == std::string_view::npos) break;
-      const std::string_view name = word.substr(open + 1, close - open - 1);
-      const std::size_t field = std::ranges::find(field_names_, name) - field_names_.begin();
-      text += word.substr(0, open);
-      text += name.empty() ? job_.item(task_) : field < fields_.size() ? fields_[field] : name;
-      word.remove_prefix(close + 1);
-    }
-    return text.append(word);
-  }
-
   const Job& job_;
   TaskId task_;
   const FileSizer& sizer_;
-  std::vector<std::string_view> field_names_;
-  std::vector<std::string_view> fields_;
+  Item item_;
   Metadata metadata_;
   std::size_t files_ = 0;
 };

@@ -1,6 +1,7 @@
 #include "jobs/predict/training.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <unordered_map>
 
@@ -14,6 +15,9 @@ constexpr std::size_t batch_size = 32;
 constexpr float first_rate = 0.08F;
 constexpr float weight_restraint = 1;
 constexpr float slope_restraint = 4;
+constexpr float family_friction = 0.05F;  // Holds at 0 the slopes that only a few families speak for.
+// With a finer scatter the weights would learn to pick out single rows that happen to agree.
+constexpr float least_scatter = 0.15F;
 constexpr float least_weight = 0.05F;
 
 struct Trial {
@@ -37,13 +41,16 @@ std::vector<std::uint32_t> sample_across_families(const Points& points, std::siz
 
 // Dates show how often a query's family is new. Without them it must be assumed to be, or the weights
 // would only learn to recognise families.
+bool hides_families(const Trials& trials) { return trials.family_axis && trials.dates.empty(); }
+
 std::vector<Trial> draw_trials(const Trials& trials) {
-  const bool hides_families = trials.family_axis && trials.dates.empty();
-  auto rows = hides_families ? sample_across_families(trials.points, *trials.family_axis, trials.count)
-                             : sample_rows(trials.points.size(), trials.count);
+  auto rows = hides_families(trials)
+                  ? sample_across_families(trials.points, *trials.family_axis, trials.count)
+                  : sample_rows(trials.points.size(), trials.count);
   std::ranges::sort(rows, {}, [](std::uint32_t row) { return std::pair(scramble(~row), row); });
   std::vector<Trial> drawn(rows.size());
-  for (std::size_t at = 0; at < rows.size(); ++at) drawn[at] = {rows[at], hides_families && at % 4 != 0};
+  for (std::size_t at = 0; at < rows.size(); ++at)
+    drawn[at] = {rows[at], hides_families(trials) && at % 4 != 0};
   return drawn;
 }
 
@@ -64,8 +71,11 @@ void find_neighbours(std::span<Trial> drawn, const Trials& trials, const HashInd
 // likelihood of a trial's cost, if it is a neighbour's, drawn by vote, plus heavy-tailed noise.
 class Descent {
  public:
-  Descent(const Points& points, Metric first, std::size_t trial_count)
-      : metric(std::move(first)), points_(points), doubt_(1.0F / static_cast<float>(trial_count)) {
+  Descent(const Points& points, Metric first, std::size_t trial_count, float friction)
+      : metric(std::move(first)),
+        points_(points),
+        doubt_(1.0F / static_cast<float>(trial_count)),
+        friction_(friction) {
     for (const float weight : metric.weights) parameters_.push_back(std::log(std::max(weight, 1e-6F)));
     parameters_.insert(parameters_.end(), metric.slopes.begin(), metric.slopes.end());
     parameters_.push_back(std::log(metric.scatter));
@@ -111,9 +121,10 @@ class Descent {
     settled_ += 0.05F * (1 - settled_);
     for (std::size_t at = 0; at < parameters_.size(); ++at) {
       const bool is_slope = at >= width && at + 1 < parameters_.size();
-      const float slope =
-          gradient_[at] / static_cast<float>(batch) +
-          doubt_ * (is_slope ? slope_restraint : weight_restraint) * (parameters_[at] - prior_[at]);
+      const float restraint =
+          (is_slope ? slope_restraint : weight_restraint) * (parameters_[at] - prior_[at]);
+      const float friction = is_slope ? friction_ * std::tanh(50 * parameters_[at]) : 0;
+      const float slope = gradient_[at] / static_cast<float>(batch) + doubt_ * restraint + friction;
       momentum_[at] += 0.2F * (slope - momentum_[at]);
       energy_[at] += 0.05F * (slope * slope - energy_[at]);
       parameters_[at] -=
@@ -125,7 +136,7 @@ class Descent {
     }
     std::copy_n(parameters_.begin() + static_cast<std::ptrdiff_t>(width), metric.numbers,
                 metric.slopes.begin());
-    parameters_.back() = std::max(parameters_.back(), std::log(0.02F));
+    parameters_.back() = std::max(parameters_.back(), std::log(least_scatter));
     metric.scatter = std::exp(parameters_.back());
   }
 
@@ -154,6 +165,7 @@ class Descent {
 
   const Points& points_;
   float doubt_;
+  float friction_;
   float settled_ = 0;
   std::vector<float> parameters_, prior_, gradient_, momentum_, energy_;
   std::vector<float> gaps_, votes_, errors_, credits_;
@@ -177,7 +189,8 @@ double agreement(std::span<const Trial> drawn, const Trials& trials, const Metri
 
 Metric train_metric(const Trials& trials, Metric first) {
   auto drawn = draw_trials(trials);
-  Descent descent(trials.points, std::move(first), drawn.size());
+  Descent descent(trials.points, std::move(first), drawn.size(),
+                  hides_families(trials) ? family_friction : 0);
   const std::size_t batch = std::min(batch_size, drawn.size() / 4 + 1);
   const std::size_t steps = std::clamp<std::size_t>(drawn.size() / 12, 25, 150);
   std::size_t next = 0;
@@ -195,21 +208,24 @@ Metric train_metric(const Trials& trials, Metric first) {
 VoteRule choose_vote_rule(const Trials& trials, const HashIndex& index) {
   auto drawn = draw_trials(trials);
   find_neighbours(drawn, trials, index);
+  // The weights were fitted to these very rows, which flatters a sharp vote, the more so if they come in
+  // families. So the rules are listed from the broadest, and a later one has to be clearly better.
+  constexpr std::array<VoteRule, 7> rules = {{{0.35F, 0.1F, 4},
+                                              {0.6F, 0.15F, 4},
+                                              {0.6F, 0, 1.5F},
+                                              {1, 0.02F, 4},
+                                              {1, 0.5F, 2},
+                                              {1, 0, 1.5F},
+                                              {1.6F, 0, 1.5F}}};
+  const double margin = hides_families(trials) ? 1.01 : 1.001;
   VoteRule best;
-  double best_score = agreement(drawn, trials, index.metric(), best);
-  const auto vary = [&](float VoteRule::* knob, std::initializer_list<float> settings) {
-    for (const float setting : settings) {
-      VoteRule rule = best;
-      rule.*knob = setting;
-      const double score = agreement(drawn, trials, index.metric(), rule);
-      if (score <= best_score) continue;
-      best_score = score;
-      best = rule;
-    }
-  };
-  vary(&VoteRule::stiffness, {0.02F, 0.15F, 1});
-  vary(&VoteRule::sharpness, {0.35F, 0.6F, 1.6F});
-  vary(&VoteRule::tolerance, {4, 10});
+  double best_score = 0;
+  for (const VoteRule& rule : rules) {
+    const double score = agreement(drawn, trials, index.metric(), rule);
+    if (score <= margin * best_score) continue;
+    best_score = score;
+    best = rule;
+  }
   return best;
 }
 

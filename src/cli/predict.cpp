@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include "io/formats/text_file.hpp"
+#include "io/history/batch_log.hpp"
 #include "io/history/table_examples.hpp"
 #include "jobs/predict/predictor.hpp"
 #include "src/cli/options.hpp"
@@ -32,6 +33,14 @@ void predict_table(const Options& options, Lookup lookup) {
     fmt::print("{:g}\n", prediction.cost);
 }
 
+void predict_log(const Options& options, Lookup lookup) {
+  if (options.has("history") || options.has("target") || options.has("ignore") ||
+      !options.positionals().empty())
+    throw InputError("--replay takes one log, and no tables");
+  for (const auto& [job, seconds] : replay_batch_log(*options.text("replay"), lookup))
+    fmt::print("{}\t{:g}\n", job, seconds.count());
+}
+
 }  // namespace
 
 int predict_command(const Arguments& words) {
@@ -41,10 +50,12 @@ int predict_command(const Arguments& words) {
   options.value("history", "TABLE", "the rows to learn from: CSV or TSV, with headings")
       .value("target", "COLUMN", "the cost to predict; one number is printed for each row of QUERIES")
       .repeated("ignore", "A,B", "columns not to predict from")
-      .flag("exact", "rank every row, without the index");
+      .flag("exact", "rank every row, without the index")
+      .value("replay", "LOG.swf",
+             "predict each job of a log from those that had ended when it was submitted");
   if (!options.parse(words)) return 0;
   const Lookup lookup = options.has("exact") ? Lookup::exact : Lookup::hashed;
-  predict_table(options, lookup);
+  (options.has("replay") ? predict_log : predict_table)(options, lookup);
   return 0;
 }
 
