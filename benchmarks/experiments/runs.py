@@ -1,7 +1,9 @@
 """Runs the real program, and reads the run.h5 that it leaves."""
 
 import json
+import shlex
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -58,7 +60,10 @@ class Weft:
 
     def call(self, *arguments: object) -> str:
         command = [str(self.program), *map(str, arguments)]
-        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+        result = subprocess.run(command, capture_output=True, text=True)
+        if result.returncode != 0:
+            sys.exit(f"{shlex.join(command)}: status {result.returncode}\n{result.stderr}")
+        return result.stdout
 
     def write(self, name: str, content: object) -> Path:
         path = self.scratch / name

@@ -1,12 +1,18 @@
 // The default policy: take the most urgent ready work, follow its thread, and never hold a slot to wait.
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "mpi_agents/policy/backlog.hpp"
 #include "mpi_agents/policy/peers.hpp"
 
 namespace weft {
 namespace {
+
+// A second that an agent would lose on a task counts as this many of slack.
+constexpr double weight_of_loss = 4;
+// A task has time to spare if its slack is this share of its thread.
+constexpr double spare_per_length = 0.5;
 
 struct Candidate {
   Seconds rank;  // Less goes first.
@@ -31,25 +37,23 @@ class Adaptive final : public Policy {
   Activity choose() override {
     Runner& runner = worker_.runner;
     const std::size_t ahead = worker_.batch_room();
-    if (!runner.has_room() && ahead == 0) co_return;
+    if (!runner.has_room() && ahead == 0) co_return peers_.publish();
     // An agent that starts one task at a time has no use for more than the head of each queue.
-    std::size_t depth = ahead + (runner.capacity().cpus() > 1 ? runner.admission().view_depth() : 1);
-    const bool compares = peers_.differ() && ahead == 0;
-    if (compares)
-      depth = std::max<std::size_t>(depth, 1 * region().seat_count / std::max(region().queue_count, 1U) + 1);
+    const std::size_t depth = ahead + (runner.capacity().cpus() > 1 ? runner.admission().view_depth() : 1);
     co_await worker_.look(depth);
     gather(depth);
-    if (compares && !candidates_.empty()) co_await leave_to_faster();
-    if (candidates_.empty()) co_return compares ? peers_.publish() : void();
+    const bool compares = peers_.differ() && must_compare(ahead > 0);
+    if (compares) co_await leave_to_faster(depth);
+    if (candidates_.empty()) co_return peers_.publish();
     const bool started = runner.has_room() && admit();
-    if (ahead > 0) choose_ahead(ahead);
+    if (ahead > 0 && !compares) choose_ahead(ahead);
 
     std::erase_if(worker_.hand, [&](const Held& held) { return held.offers == gone; });
     if (!taken_.empty()) co_await worker_.take(taken_);
     if (!wanted_.empty()) co_await worker_.claim(wanted_, taken_);
     if (!taken_.empty()) co_await worker_.take(taken_);
     wanted_.clear();
-    if (compares) peers_.publish();
+    peers_.publish();
     if (started && runner.has_room()) worker_.stir();
   }
 
@@ -65,32 +69,56 @@ class Adaptive final : public Policy {
 
   const Region& region() const { return plan_.regions[worker_.access.seat().region]; }
 
-  Activity leave_to_faster() {
-    const auto is_my_best = [&](const Candidate& one) {
-      const TaskClass& kind = plan_.class_of(one.seen.ref);
-      return plan_.speed(kind, self_) >= 0.99 * kind.best_speed;
+  // Nobody would run it faster, or it shares the region with other jobs and has time to spare.
+  bool is_mine_anyway(TaskRef ref) const {
+    const TaskClass& kind = plan_.class_of(ref);
+    if (plan_.speed(kind, self_) * same_speed >= kind.best_speed) return true;
+    if (region().job_count < 2 || !is_finite(plan_.graph(ref.job).terms.deadline)) return false;
+    const Seconds slack = plan_.due(ref) - worker_.context.now - plan_.duration(ref, self_);
+    return slack > spare_per_length * Seconds{plan_.task(ref).length_s};
+  }
+
+  bool must_compare(bool is_batching) const {
+    const auto is_doubtful = [&](const Candidate& one) {
+      return (!is_batching || is_long(one.seen.ref)) && !is_mine_anyway(one.seen.ref);
     };
-    if (is_my_best(candidates_.front()) && worker_.runner.capacity().cpus() <= 1) co_return;
+    const auto slots = static_cast<std::size_t>(std::ceil(worker_.runner.free().cpus()));
+    return worker_.runner.has_room() &&
+           std::ranges::any_of(candidates_ | std::views::take(slots), is_doubtful);
+  }
+
+  bool is_long(TaskRef ref) const {
+    return plan_.task(ref).known && plan_.duration(ref, self_) > worker_.batch_horizon();
+  }
+
+  // The peers are read before the board. A task that one of them claims in between is then missed, not
+  // counted twice, and the error is on the side of waiting a moment.
+  Activity leave_to_faster(std::size_t depth) {
+    const std::size_t reach = peers_.reach(plan_.class_of(candidates_.front().seen.ref));
+    const auto busy_queues =
+        std::ranges::count_if(worker_.view().ready_counts, [](auto count) { return count > 0; });
+    depth += reach / std::max<std::size_t>(busy_queues, 1);
     co_await peers_.read();
+    co_await worker_.look(depth);
+    gather(depth);
     std::vector<Candidate*> by_urgency;
+    by_urgency.reserve(candidates_.size());
     for (Candidate& one : candidates_) by_urgency.push_back(&one);
     std::ranges::stable_sort(by_urgency, {},
                              [&](const Candidate* one) { return plan_.task(one->seen.ref).urgency; });
-    std::size_t dealt = 0;
-    for (Candidate* one : by_urgency) {
-      if (++dealt > 1 * region().seat_count) break;
+    for (Candidate* one : by_urgency | std::views::take(reach)) {
       const Seconds head_start = one->in_hand != nullptr ? plan_.cluster().transfer : Seconds{0};
-      one->chosen = !peers_.falls_to_me(one->seen.ref, head_start) && !is_my_best(*one);
+      one->chosen = !peers_.falls_to_me(one->seen.ref, head_start) && !is_mine_anyway(one->seen.ref);
     }
     std::erase_if(candidates_, [](const Candidate& one) { return one.chosen; });
   }
 
-  // Urgency, less pressing by what this agent would lose against the fastest.
+  // Urgency, less pressing by the time that this agent would lose against work that suits it best.
   Seconds rank(TaskRef ref) const {
-    const TaskClass& kind = plan_.class_of(ref);
     const PlannedTask& task = plan_.task(ref);
-    return task.urgency + 4 * task.work * (1 / plan_.speed(kind, self_) - 1 / kind.best_speed) +
-           Seconds{0} * (kind.best_speed / plan_.speed(kind, self_) - 1);
+    if (!peers_.differ()) return task.urgency;
+    return task.urgency +
+           weight_of_loss * plan_.duration(ref, self_) * (1 - peers_.aptitude(plan_.class_of(ref)));
   }
 
   void gather(std::size_t depth) {
@@ -153,9 +181,7 @@ class Adaptive final : public Policy {
     ahead = std::min(ahead, ready / plan_.regions[worker_.access.seat().region].seat_count);
     for (Candidate& one : candidates_) {
       if (one.chosen) continue;
-      const TaskRef ref = one.seen.ref;
-      const bool is_long = plan_.task(ref).known && plan_.duration(ref, self_) > worker_.batch_horizon();
-      if (ahead-- == 0 || is_long || one.seen.offer + 1 == max_offers) return;
+      if (ahead-- == 0 || is_long(one.seen.ref) || one.seen.offer + 1 == max_offers) return;
       pick(one);
     }
   }

@@ -11,11 +11,13 @@ constexpr std::size_t accounts_per_review = 128;
 constexpr const char* reason =
     "the backlog shows that some jobs must miss, and it pays least for the room that it takes";
 
-// Being in time is worth something apart from the reward: this many mean rewards.
+// Being in time is worth something apart from the reward, so one large job gives way to several small ones.
+constexpr double mean_rewards_per_job = 2;
+
 double worth_of_any_job(std::span<const Debt> debts) {
   double rewards = 0;
   for (const Debt& debt : debts) rewards += debt.reward;
-  return rewards > 0 ? 2 * rewards / debts.size() : 1;
+  return rewards > 0 ? mean_rewards_per_job * rewards / debts.size() : 1;
 }
 
 }  // namespace
@@ -79,20 +81,22 @@ void Backlog::book(std::span<const Finished> finished) {
   }
 }
 
-// With each agent at the work that it is best at.
+// With each agent at the third of the classes that it is fastest at, which is about what it gets under load.
 double Backlog::capacity() const {
   const RegionId region = worker_.access.seat().region;
   double capacity = 0;
   for (const AgentId agent : plan_.members(region)) {
-    double speed = 0;
+    std::vector<double> speeds;
     for (const Queue& queue : plan_.queues_of(region)) {
       const TaskClass& kind = plan_.classes[queue.task_class];
-      if (kind.least.millicpus > 0 && plan_.can_run(kind, agent))
-        speed = std::max(speed, plan_.speed(kind, agent));
+      if (kind.least.millicpus > 0 && plan_.can_run(kind, agent)) speeds.push_back(plan_.speed(kind, agent));
     }
-    capacity += speed * plan_.cluster().agents[agent].capacity.cpus();
+    std::ranges::sort(speeds, std::greater{});
+    speeds.resize((speeds.size() + 2) / 3);
+    for (const double speed : speeds)
+      capacity += speed / speeds.size() * plan_.cluster().agents[agent].capacity.cpus();
   }
-  return capacity * 1;
+  return capacity;
 }
 
 void Backlog::open_accounts(Seconds until) {
@@ -110,7 +114,7 @@ void Backlog::open_accounts(Seconds until) {
       if (plan_.home({job, task}) == region) account.debt.work += known_work({job, task});
       span_s = std::max<double>(span_s, plan_.task({job, task}).least_s);
     }
-    account.debt.pace = account.debt.work / span_s * 1;
+    account.debt.pace = account.debt.work / span_s;
     if (account.debt.work == 0) continue;
     accounts_.push_back(account);
     ++unreviewed_;

@@ -1,7 +1,6 @@
 #include "mpi_agents/policy/peers.hpp"
 
 #include <algorithm>
-#include "/tmp/pol/tune.hpp"
 
 namespace weft {
 namespace {
@@ -10,6 +9,8 @@ namespace {
 constexpr int cpu_bits = 16;
 constexpr Word unknown_end = (Word{1} << 46) - 1;
 constexpr double ticks_per_second = 1e3;
+constexpr double reach_margin = 1.5;
+constexpr double max_reach = 256;
 // How long an agent with room may take to claim what is left to it.
 constexpr Seconds grace{0.005};
 constexpr double grace_per_duration = 0.002;
@@ -21,11 +22,24 @@ Peers::Peers(Worker& worker)
       plan_(worker.plan),
       region_(plan_.regions[worker.access.seat().region]),
       seat_(worker.access.seat().number) {
+  for (const AgentId agent : plan_.members(worker.access.seat().region))
+    cpus_ += plan_.cluster().agents[agent].capacity.cpus();
+  for (const TaskClass& kind : plan_.classes) {
+    if (kind.least.millicpus == 0 || !plan_.can_run(kind, worker.context.self)) continue;
+    best_share_ = std::max(best_share_, plan_.speed(kind, worker.context.self) / kind.best_speed);
+  }
   differ_ = std::ranges::any_of(
-      plan_.classes, [](const TaskClass& kind) { return kind.best_speed > 1.01 * kind.typical_speed; });
+      plan_.classes, [](const TaskClass& kind) { return kind.best_speed > same_speed * kind.typical_speed; });
+}
+
+std::size_t Peers::reach(const TaskClass& kind) const {
+  const double tasks = cpus_ / std::max(kind.sample.cpus(), 1.0) * kind.typical_speed /
+                       plan_.speed(kind, worker_.context.self);
+  return static_cast<std::size_t>(std::min(reach_margin * tasks + 1, max_reach));
 }
 
 void Peers::publish() {
+  if (!differ_) return;
   const NodeState node = worker_.runner.node();
   Word end = node.running.empty() ? 0 : unknown_end;
   for (const Occupant& occupant : node.running) {
@@ -33,7 +47,10 @@ void Peers::publish() {
       end = std::min<double>(end, std::ceil(occupant.expected_end.count() * ticks_per_second));
   }
   const double used = worker_.runner.has_room() ? (node.capacity - node.free).cpus() : node.capacity.cpus();
-  const Word word = end << cpu_bits | static_cast<Word>(std::min(std::ceil(used), (1 << cpu_bits) - 1.0));
+  Word word = end << cpu_bits | static_cast<Word>(std::min(std::ceil(used), (1 << cpu_bits) - 1.0));
+  // Tasks that are over in a moment keep nobody waiting, and are not worth an operation each.
+  if (worker_.runner.recent_duration() < grace && Seconds{end / ticks_per_second} < node.now + grace)
+    word = 0;
   if (word == published_) return;
   worker_.access.detach([](Access& access, Address address, Word change) -> Activity {
     Batch batch(access);
