@@ -82,7 +82,8 @@ enum class EventKind : std::uint8_t {
   eviction,
   epoch,  // `subject` is the epoch.
   stop,
-  rescan,  // A controller found ready work beside an idle agent: a wake-up was lost.
+  rescan,      // A controller found ready work beside an idle agent: a wake-up was lost.
+  congestion,  // `subject` is a rank that messages had to wait for.
 };
 
 struct EventRecord {

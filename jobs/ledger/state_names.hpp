@@ -15,8 +15,9 @@ inline constexpr auto task_state_names =
     std::to_array<std::string_view>({"pending", "done", "failed", "skipped", "cancelled"});
 inline constexpr auto job_state_names =
     std::to_array<std::string_view>({"pending", "on_time", "late", "withdrawn", "failed"});
-inline constexpr auto event_kind_names = std::to_array<std::string_view>(
-    {"resume", "death", "takeover", "withdrawal", "late", "eviction", "epoch", "stop", "rescan"});
+inline constexpr auto event_kind_names =
+    std::to_array<std::string_view>({"resume", "death", "takeover", "withdrawal", "late", "eviction", "epoch",
+                                     "stop", "rescan", "congestion"});
 
 inline std::string_view name_of(Outcome outcome) { return outcome_names[static_cast<std::size_t>(outcome)]; }
 inline std::string_view name_of(TaskState state) { return task_state_names[static_cast<std::size_t>(state)]; }

@@ -7,7 +7,8 @@ namespace weft {
 
 struct Agent::Parts {
   Parts(AgentId self, std::int64_t pid, const Settings& settings, Ports ports)
-      : context{self, settings, std::move(ports)}, commands(context, pid, membership, runner, traffic) {}
+      : context{self, settings, std::move(ports)},
+        commands(context, pid, connection, membership, runner, traffic) {}
 
   Context context;
   Traffic traffic;

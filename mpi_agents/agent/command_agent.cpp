@@ -1,20 +1,23 @@
 #include "mpi_agents/agent/command_agent.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
 namespace weft {
 namespace {
 
-// How long a board's owner stays to hear how much its region has used it.
+// How long an agent stays to send its last letters, and a board's owner to hear how much it was used.
 constexpr Seconds farewell_wait{0.25};
 
 }  // namespace
 
-CommandAgent::CommandAgent(Context& context, std::int64_t pid, Membership& membership, Runner& runner,
-                           Traffic& traffic)
+CommandAgent::CommandAgent(Context& context, std::int64_t pid, const Connection& connection,
+                           Membership& membership, Runner& runner, Traffic& traffic)
     : context_(context),
       pid_(pid),
+      connection_(connection),
       membership_(membership),
       runner_(runner),
       traffic_(traffic),
@@ -24,7 +27,7 @@ CommandAgent::CommandAgent(Context& context, std::int64_t pid, Membership& membe
                         membership_.plan().root() == context_.self ? "the wall time is nearly over" : "");
                   }),
       farewell_timer_(context.deferred, [this] {
-        awaits_farewells_ = false;
+        is_patient_ = false;
         finish_when_quiet();
       }) {
   Bus& bus = context.bus;
@@ -34,6 +37,12 @@ CommandAgent::CommandAgent(Context& context, std::int64_t pid, Membership& membe
   });
   bus.subscribe<EpochBegan>(this, [this](const auto& event) { on_epoch(event.shift); });
   bus.subscribe<RunnerChanged>(this, [this](const auto&) { finish_when_quiet(); });
+  bus.subscribe<LinkDrained>(this, [this](const auto&) { finish_when_quiet(); });
+  bus.subscribe<LinkCongested>(this, [this](const auto& event) {
+    if (finished_ || !congested_.insert(event.peer).second) return;
+    context_.record(EventKind::congestion, event.peer,
+                    fmt::format("rank {} is slow to take its messages", event.peer.value));
+  });
   bus.subscribe<Expelled>(this, [this](const auto&) {
     is_expelled_ = true;
     end(EndRun::How::stop, "");
@@ -132,17 +141,15 @@ void CommandAgent::leave_board() {
       const std::array<Word, 1> body{tally.ops};
       context_.bus.request(Send{tally.owner, LetterKind::farewell, plan.epoch, body});
     }
-    awaits_farewells_ = own_owner == context_.self && !is_expelled_;
-    if (awaits_farewells_) farewell_timer_.set(context_.now + farewell_wait);
+    if (own_owner == context_.self) farewells_due_ = plan.members(plan.seats[context_.self].region).size();
+    farewell_timer_.set(context_.now + (is_expelled_ ? Seconds{0} : farewell_wait));
   }
   finish_when_quiet();
 }
 
 void CommandAgent::finish_when_quiet() {
   if (!has_left_ || finished_ || !runner_.is_idle()) return;
-  const Plan& plan = membership_.plan();
-  if (awaits_farewells_ && farewells_.size() < plan.regions[plan.seats[context_.self].region].seat_count)
-    return;
+  if (is_patient_ && (farewells_.size() < farewells_due_ || !connection_.is_drained())) return;
   finished_ = true;
   wall_timer_.clear();
   farewell_timer_.clear();

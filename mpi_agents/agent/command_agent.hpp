@@ -11,7 +11,8 @@ namespace weft {
 
 class CommandAgent {
  public:
-  CommandAgent(Context& context, std::int64_t pid, Membership& membership, Runner& runner, Traffic& traffic);
+  CommandAgent(Context& context, std::int64_t pid, const Connection& connection, Membership& membership,
+               Runner& runner, Traffic& traffic);
 
   void obey(const Order& order);
 
@@ -26,15 +27,17 @@ class CommandAgent {
 
   Context& context_;
   std::int64_t pid_;
+  const Connection& connection_;
   Membership& membership_;
   Runner& runner_;
   Traffic& traffic_;
   std::set<JobId> cancelled_;  // Until a plan shows that they are.
   std::optional<EndRun::How> ending_;
-  std::set<AgentId> farewells_;
+  std::set<AgentId> farewells_, congested_;
   std::uint64_t ops_served_ = 0;
   bool has_left_ = false;
-  bool awaits_farewells_ = false;
+  std::size_t farewells_due_ = 0;
+  bool is_patient_ = true;
   bool is_expelled_ = false;
   bool finished_ = false;
   Timer wall_timer_, farewell_timer_;

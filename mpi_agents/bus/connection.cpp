@@ -44,6 +44,7 @@ void Connection::retry() {
     retry_timer_.set_by(context_.now + first_pause * (1 << std::min(outbox.tries, 7)));
   }
   std::erase_if(outboxes_, [](const auto& entry) { return entry.second.letters.empty(); });
+  if (is_drained()) context_.bus.publish(LinkDrained{{}});
 }
 
 template <std::size_t kind>

@@ -54,10 +54,15 @@ struct Send {
   std::span<const Word> body;
 };
 
-// A passing error: five tries to send have failed. The connection goes on trying.
+// A passing error: five tries to send have failed. The connection goes on trying until it is disconnected.
 struct LinkCongested {
   From<Connection> from;
   AgentId peer;
+};
+
+// Every letter that was held back has gone out.
+struct LinkDrained {
+  From<Connection> from;
 };
 
 class Connection {
@@ -69,7 +74,7 @@ class Connection {
   void open(Epoch epoch);
   // Nothing more is sent to it or taken from it.
   void disconnect(AgentId peer);
-  bool is_idle() const { return outboxes_.empty(); }
+  bool is_drained() const { return outboxes_.empty(); }
 
  private:
   struct Outbox {

@@ -1,5 +1,7 @@
 #include "mpi_agents/region/controller.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace weft {
@@ -21,6 +23,7 @@ Controller::Controller(Worker& worker)
       arrival_timer_(context_.deferred, [this] { post_arrivals(); }),
       deadline_timer_(context_.deferred, [this] { check_deadlines(); }),
       rescan_timer_(context_.deferred, [this] { worker_.access.detach(rescan()); }) {
+  for (const AgentId agent : plan_.seated) total_cpus_ += plan_.cluster().agents[agent].capacity.cpus();
   post_arrivals();
   if (plan_.regions[region_].controllers[1] == context_.self && plan_.busy_regions > 0) {
     rescan_timer_.set(context_.now + first_rescan);
@@ -53,11 +56,21 @@ Activity Controller::post(JobId job) {
   const Job& graph = plan_.graph(job);
   const bool is_new = !plan_.jobs[job].arrived;
   std::vector<Mark> heads;
+  Seconds least_work{0};
   for (TaskId task; task < graph.task_count(); ++task.value) {
     const PlannedTask& planned = plan_.task({job, task});
-    if (planned.standing != Fate::open || planned.open_parents > 0 || planned.running) continue;
+    if (planned.standing != Fate::open || planned.running) continue;
+    if (planned.known) {
+      least_work += planned.work * graph.traits(task).tokens.cpus() / plan_.class_of({job, task}).best_speed;
+    }
+    if (planned.open_parents > 0) continue;
     if (!worker_.is_wanted({job, task})) co_return;
     if (is_new) heads.push_back({{job, task}, ready_bit(0)});
+  }
+  if (graph.terms.on_miss == OnMiss::finish && context_.now + least_work / total_cpus_ > graph.terms.due()) {
+    worker_.access.detach(worker_.communities.flag_late(
+        job, fmt::format("it cannot meet its deadline: its work takes all agents {:.3g} s",
+                         (least_work / total_cpus_).count())));
   }
   std::string refusal;
   if (is_new) co_await worker_.policy().judge_arrival(job, refusal);

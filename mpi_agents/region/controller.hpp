@@ -28,6 +28,7 @@ class Controller {
   Context& context_;
   const Plan& plan_;
   RegionId region_;
+  double total_cpus_ = 0;
   std::size_t next_job_ = 0;
   using Deadline = std::pair<Seconds, std::uint32_t>;
   std::priority_queue<Deadline, std::vector<Deadline>, std::greater<>> deadlines_;

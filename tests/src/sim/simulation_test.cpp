@@ -76,6 +76,12 @@ TEST(Simulation, FlagsALateJobAtOnceAndStillFinishesIt) {
   EXPECT_EQ(run.ledger.state(JobId(0)), JobState::late);
 }
 
+TEST(Simulation, FlagsAJobWithTooMuchWorkAsItArrives) {
+  const Simulated run(equal_agents(2), {sketch_job(bag(10, 2), {.deadline = Seconds{9}})});
+  ASSERT_EQ(run.count(EventKind::late), 1);
+  EXPECT_LT(run.ledger.events().front().record.time.count(), overhead);
+}
+
 TEST(Simulation, WithdrawalStopsTheWholeCommunity) {
   std::vector<TaskSketch> tasks = bag(3, 5);
   for (TaskSketch& task : tasks) task.actual = 100;
