@@ -15,3 +15,13 @@ weft_layer_tests(jobs weft_jobs)
 weft_layer_tests(io weft_io)
 weft_layer_tests(mpi_agents weft_agents)
 weft_layer_tests(src weft_program)
+
+# One suite for the windows, on a lone agent and on real ranks.
+add_executable(rank_tests mpi_agents/mpi/on_ranks.cpp)
+target_link_libraries(rank_tests PRIVATE weft_agents GTest::gtest)
+target_compile_options(rank_tests PRIVATE -O0)
+add_test(NAME one_rank COMMAND rank_tests)
+add_test(NAME four_ranks COMMAND ${MPIEXEC_EXECUTABLE} -n 4 $<TARGET_FILE:rank_tests>)
+set_tests_properties(four_ranks PROPERTIES TIMEOUT 120 ENVIRONMENT
+  "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_rmaps_base_oversubscribe=1;\
+PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe")

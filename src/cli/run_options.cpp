@@ -17,7 +17,7 @@ struct Declaration {
   const char* help;
 };
 
-constexpr std::array<Declaration, 20> shared_options{{
+constexpr auto shared_options = std::to_array<Declaration>({
     {"out", "DIR", "The run folder (default: a new one under weft-runs/)"},
     {"resume", "", "Skip what succeeded in --out, and run the rest"},
     {"rerun", "PATTERN", "With --resume, run these tasks and their descendants again"},
@@ -27,6 +27,7 @@ constexpr std::array<Declaration, 20> shared_options{{
     {"memory", "SIZE", "Memory of each agent"},
     {"cluster", "FILE", "The agents, from a cluster file"},
     {"policy", "NAME", "adaptive (default), reserve, meta or fifo-llf"},
+    {"cost-weights", "C,M,I,G,N", "For meta: weights of CPU, memory, I/O, GPU and network"},
     {"admission", "NAME", "mpc (default) or edf"},
     {"mpc-horizon", "N", "Steps that admission looks ahead, 5 to 20"},
     {"mpc-weights", "A1,A2,A3,A4", "Weights of misses, delay, profile and queue"},
@@ -38,7 +39,7 @@ constexpr std::array<Declaration, 20> shared_options{{
     {"history", "PATH", "Learn from this history, run folder or table"},
     {"no-history", "", "Neither read nor add to a history"},
     {"json", "", "Print the summary as one JSON object"},
-}};
+});
 
 // `names` are in the order of the enumerators.
 template <class Enum>
@@ -46,22 +47,26 @@ Enum chosen(const Options& options, const std::string& name, const Arguments& na
   return static_cast<Enum>(std::ranges::find(names, options.choice(name, names)) - names.begin());
 }
 
-ObjectiveWeights parse_weights(std::string_view text) {
-  if (std::ranges::count(text, ',') != 3) throw InputError("give four numbers, with commas between them");
-  ObjectiveWeights weights;
-  for (double* weight : {&weights.misses, &weights.delay, &weights.profile, &weights.queue}) {
-    const std::size_t comma = text.find(',');
-    *weight = parse_amount(text.substr(0, comma));
-    text.remove_prefix(comma + 1);
-  }
-  return weights;
+// Leaves the weights as they are unless the option is given.
+void read_weights(const Options& options, const std::string& name, std::initializer_list<double*> weights) {
+  options.parsed(name, [&](std::string_view text) {
+    if (std::ranges::count(text, ',') + 1 != std::ssize(weights))
+      throw InputError(std::to_string(weights.size()) + " numbers are needed, with commas between them");
+    for (double* weight : weights) {
+      const std::size_t comma = text.find(',');
+      *weight = parse_amount(text.substr(0, comma));
+      text.remove_prefix(comma + 1);
+    }
+    return true;
+  });
 }
 
 AdmissionSettings read_admission(const Options& options) {
   AdmissionSettings admission{.kind = chosen<AdmissionKind>(options, "admission", {"mpc", "edf"})};
   admission.horizon_steps =
       options.integer("mpc-horizon", min_horizon_steps, max_horizon_steps).value_or(admission.horizon_steps);
-  admission.weights = options.parsed("mpc-weights", parse_weights).value_or(admission.weights);
+  ObjectiveWeights& weights = admission.weights;
+  read_weights(options, "mpc-weights", {&weights.misses, &weights.delay, &weights.profile, &weights.queue});
   admission.beta = options.amount("start-beta").value_or(admission.beta);
   if (admission.beta == 0) throw InputError("--start-beta: must be above zero");
   return admission;
@@ -101,6 +106,8 @@ RunOptions read_run_options(const Options& options, const Arguments& omitted) {
   run.policy = options.choice("policy", policies);
   run.settings.policy = chosen<PolicyKind>(options, "policy", policies);
   run.settings.admission = read_admission(options);
+  Load& costs = run.settings.cost_weights;
+  read_weights(options, "cost-weights", {&costs.cpu, &costs.memory, &costs.io, &costs.gpu, &costs.network});
   run.settings.region_size = options.integer("region-size", 1, max_region_size).value_or(0);
   run.settings.max_failures = options.integer("max-failures", 1).value_or(0);
   run.window = chosen<WindowKind>(options, "window", {"auto", "shared", "rma", "message"});

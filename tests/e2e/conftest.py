@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -11,19 +12,59 @@ ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("WEFT_BINARY", ROOT / "build" / "weft")).resolve()
 
 
+def until(condition, timeout=60):
+    """Polls until the condition gives something true, and returns that."""
+    deadline = time.monotonic() + timeout
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] not in "ZX"
+    except OSError:
+        return False
+
+
+class Background(subprocess.Popen):
+    def finish(self, status=0, timeout=120):
+        """Waits for the end, checks the exit status, and returns all that was printed."""
+        output = self.communicate(timeout=timeout)[0]
+        assert self.returncode == status, (self.returncode, output)
+        return output
+
+
 class Weft:
     def __init__(self, folder):
         self.folder = folder
         self.binary = BINARY
+        self.prefix = []  # Words that come before the binary.
+        self.started = []
         self.env = {**os.environ, "XDG_STATE_HOME": str(folder / "state"),
                     "PATH": f"{BINARY.parent}:{os.environ['PATH']}"}
 
     def __call__(self, *words, status=0, timeout=120, **options):
         """Runs weft to its end, and checks the exit status unless `status` is None."""
         options = {"cwd": self.folder, "env": self.env, "text": True, **options}
-        result = subprocess.run([BINARY, *map(str, words)], capture_output=True, timeout=timeout, **options)
+        result = subprocess.run(self.command(words), capture_output=True, timeout=timeout, **options)
         assert status is None or result.returncode == status, (result.returncode, result.stdout, result.stderr)
         return result
+
+    def command(self, words):
+        return [*self.prefix, self.binary, *map(str, words)]
+
+    def start(self, *words):
+        """Starts weft in a process group of its own. It is killed when the test ends."""
+        self.started.append(Background(self.command(words), cwd=self.folder, env=self.env, text=True,
+                                       stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True))
+        return self.started[-1]
+
+    def lines(self, name):
+        """The lines of a file that tasks append to, or none if it is not there yet."""
+        path = self.folder / name
+        return path.read_text().splitlines() if path.exists() else []
 
     def json(self, command, *words, **options):
         return json.loads(self(command, "--json", *words, **options).stdout)
@@ -37,4 +78,8 @@ class Weft:
 
 @pytest.fixture
 def weft(tmp_path):
-    return Weft(tmp_path)
+    driver = Weft(tmp_path)
+    yield driver
+    for process in driver.started:
+        process.kill()
+        process.wait()

@@ -1,0 +1,64 @@
+"""Several hosts on this machine: namespaces joined by a bridge, which can reach nothing outside."""
+
+import os
+import subprocess
+from pathlib import Path
+
+REMOTE_SHELL = """#!/bin/sh
+# Stands in for ssh: a fresh environment and umask, on the named host.
+holder=$(cat "$0.$1") && shift && umask 022 &&
+exec nsenter -t "$holder" -n -u -m --pid="/proc/$holder/ns/pid_for_children" \\
+  env -i PATH=/usr/bin:/bin HOME=/nonexistent sh -c "$*"
+"""
+
+
+def can_make_hosts():
+    probe = ["unshare", "--net", "--uts", "--pid", "--fork", "--mount-proc", *"ip link add eth0 type bridge".split()]
+    return os.geteuid() == 0 and subprocess.run(probe, capture_output=True).returncode == 0
+
+
+class Hosts:
+    """Commands that begin with `prefix` and have `env` run on the first host, and mpirun can reach the others."""
+
+    def __init__(self, folder, names=("alpha", "beta", "gamma")):
+        self.names = names
+        self.holders = {}
+        shell = Path(folder) / "remote-shell"
+        shell.write_text(REMOTE_SHELL)
+        shell.chmod(0o700)
+        for number, name in enumerate(names, 1):
+            self._boot(name, number)
+            Path(f"{shell}.{name}").write_text(str(self.holders[name].pid))
+        self.prefix = self._inside(names[0])
+        self.env = {"OMPI_MCA_plm_rsh_agent": str(shell), "OMPI_MCA_btl_tcp_if_include": "eth0",
+                    "OMPI_MCA_oob_tcp_if_include": "eth0", "UCX_TLS": "tcp,self"}
+
+    def _inside(self, name):
+        return ["nsenter", "-t", str(self.holders[name].pid), "-n", "-u"]
+
+    def _ip(self, name, *commands):
+        subprocess.run([*self._inside(name), "ip", "-batch", "-"], input="\n".join(commands), text=True, check=True)
+
+    def _boot(self, name, number):
+        own_processes = ["--pid", "--mount-proc", "--kill-child"] if number > 1 else []
+        # The host lasts until its holder's input is closed, so it cannot outlive this process.
+        holder = subprocess.Popen(["unshare", "--net", "--uts", *own_processes, "bash", "-c",
+                                   f"hostname {name} && echo up && read"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self.holders[name] = holder
+        assert holder.stdout.readline() == b"up\n"
+        if number == 1:
+            self._ip(name, "link add eth0 type bridge")
+        else:
+            self._ip(self.names[0], f"link add {name} master eth0 type veth peer name eth0 netns {holder.pid}",
+                     f"link set {name} up")
+        self._ip(name, f"address add 10.78.0.{number}/24 dev eth0", "link set lo up", "link set eth0 up")
+
+    def unplug(self, name):
+        """Cuts the host's link first, so that no peer is told, and then kills all that runs on it."""
+        self._ip(self.names[0], f"link set {name} down")
+        self.holders[name].kill()
+
+    def close(self):
+        for holder in self.holders.values():
+            holder.stdin.close()
+            holder.wait()

@@ -1,0 +1,80 @@
+"""Runs across hosts, which are network namespaces joined by TCP."""
+
+import os
+import subprocess
+
+import invariants
+import pytest
+from conftest import until
+from hosts import Hosts, can_make_hosts
+from workloads import HELD, checked_graph, held_job
+
+pytestmark = pytest.mark.skipif(not can_make_hosts(), reason="only root can make hosts out of namespaces")
+ALL = ["--hosts", "alpha,beta,gamma"]
+
+
+@pytest.fixture
+def hosts(weft):
+    made = Hosts(weft.folder)
+    weft.prefix = made.prefix
+    weft.env.update(made.env)
+    yield made
+    made.close()
+
+
+@pytest.mark.parametrize("options", ["", "--window message", "--agents 6 --region-size 2"])
+def test_a_graph_runs_across_hosts(weft, hosts, options):
+    weft.write("graph.json", checked_graph())
+    weft("run", "--out", "out", *ALL, "--cpus", 1, *options.split(), "graph.json")
+    run = invariants.check(weft.folder / "out")
+    assert len(run.attempts) == 60 and set(run.agents.host) == set(hosts.names)
+
+
+def test_the_environment_reaches_every_host_but_no_file_or_command_line(weft, hosts):
+    secret = "pass word" + str(os.getpid())
+    weft.env.update(SECRET=secret, OMPI_MCA_orte_default_hostfile=str(weft.write("hostfile", "\n".join(hosts.names))))
+    note = 'echo "$(hostname) $(umask) $(printf %s "$SECRET" | rev)" >> seen; '
+    weft.write("job.json", {"tasks": [{"name": "a", "array": "1-3", "command": note + HELD}]})
+    earlier = os.umask(0o027)
+    running = weft.start("run", "--out", "out", "--agents", 3, "--cpus", 1, "job.json")
+    os.umask(earlier)
+    until(lambda: len(weft.lines("started")) == 3)
+    assert secret not in subprocess.run(["ps", "-eww", "-o", "args"], capture_output=True, text=True).stdout
+    assert not [path for path in weft.folder.rglob("*") if path.is_file() and secret.encode() in path.read_bytes()]
+    weft.write("go", "")
+    running.finish()
+    assert sorted(weft.lines("seen")) == [f"{name} 0027 {secret[::-1]}" for name in hosts.names]
+
+
+def test_a_shared_window_is_refused(weft, hosts):
+    assert "one host" in weft("run", *ALL, "--window", "shared", "--", "true", status=2).stderr
+
+
+def test_a_host_that_cannot_be_reached_is_refused(weft, hosts):
+    assert "did not start" in weft("run", "--out", "out", "--hosts", "alpha,delta", "--", "true", status=2).stderr
+    assert not (weft.folder / "out").exists()
+
+
+@pytest.mark.parametrize("lost", ["beta", "gamma"])
+def test_the_others_carry_on_after_a_host_is_lost(weft, hosts, lost):
+    weft.write("job.json", held_job(3))
+    running = weft.start("run", "--out", "out", *ALL, "--cpus", 1, "--lease", "3s", "job.json")
+    until(lambda: len(weft.lines("started")) == 3)
+    hosts.unplug(lost)
+    weft.write("go", "")
+    running.finish()
+    run = invariants.check(weft.folder / "out")
+    assert list(run.agents.host[run.attempts[run.attempts.outcome != "done"].agent]) == [lost]
+
+
+def test_a_launcher_that_gives_up_is_started_again_on_the_hosts_that_are_left(weft, hosts):
+    weft.write("job.json", held_job(3))
+    running = weft.start("run", "--out", "out", *ALL, "--cpus", 1, "--lease", "3s", "job.json")
+    until(lambda: len(weft.lines("started")) == 3)
+    hosts.unplug("gamma")
+    [launcher] = subprocess.run(["ps", "--ppid", str(running.pid), "-o", "pid="], capture_output=True).stdout.split()
+    os.kill(int(launcher), 9)
+    until(lambda: len(weft.lines("started")) == 5)
+    weft.write("go", "")
+    running.finish()
+    assert list(invariants.check(weft.folder / "out").agents.host) == [*hosts.names, "alpha", "beta"]

@@ -1,0 +1,85 @@
+"""weft submit, weft cancel and --stay."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import invariants
+import pytest
+from conftest import is_alive, until
+from workloads import held_job
+
+
+@pytest.mark.parametrize("agents", [1, 3])
+def test_a_run_that_stays_takes_jobs_until_it_is_cancelled(weft, agents):
+    running = weft.start("run", "--out", "out", "--stay", "--agents", agents, "--", "true")
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda n: weft("submit", "out", "--", "mkdir", f"d{n}"), range(8)))
+    until(lambda: weft.json("status", "out")["tasks"]["done"] == 9)
+    weft("cancel", "out")
+    running.finish()
+    assert len(invariants.check(weft.folder / "out").attempts) == 9
+
+
+def test_a_run_may_begin_with_no_job_and_refuses_one_that_cannot_run(weft):
+    running = weft.start("run", "--out", "out", "--stay", "--cpus", 1)
+    assert "CPU" in weft("submit", "out", "--task-cpus", 2, "--", "true", status=2).stderr
+    weft("cancel", "out")
+    running.finish()
+    assert invariants.check(weft.folder / "out").jobs.empty
+
+
+@pytest.mark.parametrize("agents", [1, 2])
+def test_a_workflow_grows_from_its_last_task(weft, agents):
+    weft.write("grow.sh", 'echo $1 >> ran\n[ $1 = 5 ] || weft submit "$WEFT_RUN" -- sh grow.sh $(($1 + 1))\n')
+    assert weft.json("run", "--out", "out", "--agents", agents, "--", "sh", "grow.sh", 1)["jobs"]["on_time"] == 5
+    assert weft.lines("ran") == list("12345")
+
+
+def test_a_job_too_large_for_the_window_travels_by_messages(weft):
+    running = weft.start("run", "--out", "out", "--stay", "--agents", 2, "--emulate", 0)
+    weft.write("big.yaml", "tasks:\n- {name: a, array: 1-80000}\n- {name: b, after_each: [a]}")
+    weft("submit", "out", "big.yaml")
+    until(lambda: weft.json("status", "out")["tasks"]["done"] == 160000, timeout=120)
+    weft("cancel", "out")
+    running.finish()
+
+
+def test_a_submission_that_races_the_end_is_run_or_refused(weft):
+    weft.write("job.json", held_job(1, then=1))
+    running = weft.start("run", "--out", "out", "job.json")
+    until(lambda: weft.lines("started"))
+    weft.write("go", "")
+    accepted = 0
+    while accepted < 30 and weft("submit", "out", "--", "sh", "-c", "echo >> ran", status=None).returncode == 0:
+        accepted += 1
+    running.finish()
+    assert len(weft.lines("ran")) == accepted
+
+
+@pytest.mark.parametrize("agents", [1, 2])
+def test_cancelling_one_job_spares_the_other(weft, agents):
+    weft.write("kept.json", held_job(1))
+    weft.write("dropped.yaml", "tasks:\n- {name: a, command: 'echo $$ > pid; sleep 600'}")
+    running = weft.start("run", "--out", "out", "--agents", agents, "--cpus", 2, "kept.json", "dropped.yaml")
+    [pid] = until(lambda: weft.lines("pid"))
+    assert "dropped" in weft("cancel", "out", "droped", status=2).stderr
+    weft("cancel", "out", "dropped")
+    until(lambda: not is_alive(pid))
+    weft.write("go", "")
+    running.finish(status=1)
+    assert list(invariants.check(weft.folder / "out").jobs.state) == ["on_time", "withdrawn"]
+
+
+def test_a_submitted_job_survives_a_crash(weft):
+    weft.write("job.json", held_job(1))
+    words = ["run", "--out", "out", "--resume", "--cpus", 1, "job.json"]
+    running = weft.start(*words)
+    until(lambda: weft.lines("started"))
+    weft("submit", "out", "--", "mkdir", "submitted")
+    running.kill()
+    running.wait()
+    until(lambda: weft("cancel", "out", "nothing", status=2).stderr.count("is dead"))
+    assert "is dead" in weft("submit", "out", "--", "true", status=2).stderr
+    weft.write("go", "")
+    weft(*words)
+    assert (weft.folder / "submitted").exists()
+    assert "has ended" in weft("cancel", "out", status=2).stderr
