@@ -34,17 +34,20 @@ std::size_t size_in_bytes(const Vectors&... vectors) {
 // Frees each part as soon as the image has it, so that a large job is never held twice.
 template <class... Vectors>
 void move_into(ImageWriter& image, Vectors&... vectors) {
-  (image.array(std::exchange(vectors, {})), ...);
+  const auto move_one = [&](auto& vector) { image.array(std::exchange(vector, {})); };
+  (move_one(vectors), ...);
 }
 
 InputError cycle_error(const Job& job, std::vector<TaskId> cycle) {
   constexpr std::size_t shown = 8;
   std::erase_if(cycle, [&](TaskId task) { return job.is_join(task); });
   std::string path;
-  for (std::size_t at = 0; at < std::min(cycle.size(), shown); ++at) path += job.task_name(cycle[at]) + " -> ";
+  for (std::size_t at = 0; at < std::min(cycle.size(), shown); ++at)
+    path += job.task_name(cycle[at]) + " -> ";
   if (cycle.size() > shown) path += fmt::format("({} more) -> ", cycle.size() - shown);
-  return {job.file(), job.step(cycle.front()).line,
-          fmt::format("these tasks wait for each other in a cycle: {}{}", path, job.task_name(cycle.front()))};
+  return {
+      job.file(), job.step(cycle.front()).line,
+      fmt::format("these tasks wait for each other in a cycle: {}{}", path, job.task_name(cycle.front()))};
 }
 
 }  // namespace
@@ -106,6 +109,8 @@ std::uint32_t JobBuilder::add_traits(const Traits& traits) {
   all.push_back(traits);
   return all.size() - 1;
 }
+
+Traits JobBuilder::traits(std::uint32_t number) const { return parts_->traits[number]; }
 
 std::uint32_t JobBuilder::add_step(const Step& step) {
   parts_->steps.push_back(step);

@@ -26,6 +26,7 @@ class JobBuilder {
 
   // The number for Step::traits. Equal traits get the same one.
   std::uint32_t add_traits(const Traits& traits);
+  Traits traits(std::uint32_t number) const;
   std::uint32_t add_step(const Step& step);
   TaskId add_task(const TaskRow& row);
   std::uint32_t task_count() const;

@@ -46,6 +46,14 @@ class TextIndex {
     if (!slots_.empty()) __builtin_prefetch(&slots_[key.hash & (slots_.size() - 1)]);
   }
 
+  // Likewise for the text that a look-up would compare with.
+  template <class TextOf>
+  void prefetch_text(const Key& key, const TextOf& text_of) const {
+    if (slots_.empty()) return;
+    const Slot& slot = slots_[key.hash & (slots_.size() - 1)];
+    if (slot.number != vacant) __builtin_prefetch(text_of(slot.number).data());
+  }
+
  private:
   static constexpr std::uint32_t vacant = ~std::uint32_t{0};
   struct Slot {

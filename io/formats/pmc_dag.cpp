@@ -185,7 +185,12 @@ class DagReader {
 
   void resolve_batch() {
     source_.allowance.spend_edges(batched_, reader_.line());
-    for (const WrittenEdge& edge : std::span(batch_).first(std::exchange(batched_, 0))) {
+    const auto edges = std::span(batch_).first(std::exchange(batched_, 0));
+    for (const WrittenEdge& edge : edges) {
+      index_.prefetch_text(edge.parent_key, name_of());
+      index_.prefetch_text(edge.child_key, name_of());
+    }
+    for (const WrittenEdge& edge : edges) {
       const auto parent = index_.find(edge.parent_key, name_of()),
                  child = index_.find(edge.child_key, name_of());
       if (parent && child) {

@@ -25,6 +25,11 @@ struct Run {
   std::size_t width = 0;
 
   std::uint64_t count() const { return (last - first) / step + 1; }
+  std::string item(std::uint64_t position) const {
+    std::string digits = std::to_string(first + position * step);
+    if (digits.size() < width) digits.insert(0, width - digits.size(), '0');
+    return digits;
+  }
 };
 
 // Takes `mark` and a number off `rest`, if `mark` comes next. False if what follows it is no number.
@@ -92,7 +97,8 @@ std::optional<std::uint32_t> Items::find(std::string_view item) {
   return index_.find(item, text_of);
 }
 
-void Items::add_tasks(std::uint32_t step) const {
+void Items::add_tasks(std::uint32_t step) {
+  if (expand_) std::exchange(expand_, nullptr)(*this);
   for (std::size_t at = 0; at < size(); ++at)
     builder_->add_task({step, texts_[at], fields_.empty() ? Text{} : fields_[at]});
 }
@@ -104,16 +110,18 @@ Items Items::of_range(std::string_view range, const Source& source, JobBuilder& 
   if (total > static_cast<double>(source.allowance.tasks))
     throw InputError(fmt::format("more than the limit of {} tasks", limits::tasks));
   Items items(builder);
-  items.texts_.reserve(static_cast<std::size_t>(total));
+  items.planned_ = static_cast<std::size_t>(total);
+  if (runs.size() == 1) {
+    items.expand_ = [run = runs.front()](Items& self) {
+      self.texts_.reserve(run.count());
+      for (std::uint64_t at = 0; at < run.count(); ++at)
+        self.texts_.push_back(self.builder_->store(run.item(at)));
+    };
+    return items;
+  }
   for (const Run& run : runs) {
-    for (std::uint64_t number = run.first; number <= run.last; number += run.step) {
-      std::string item = std::to_string(number);
-      if (item.size() < run.width) item.insert(0, run.width - item.size(), '0');
-      if (runs.size() == 1) {
-        items.texts_.push_back(builder.store(item));
-      } else if (items.add(item)) {
-        throw InputError(fmt::format("the item {} is repeated", item));
-      }
+    for (std::uint64_t at = 0; at < run.count(); ++at) {
+      if (items.add(run.item(at))) throw InputError(fmt::format("the item {} is repeated", run.item(at)));
     }
   }
   return items;
@@ -158,7 +166,7 @@ Items Items::of_each(const Entry& each, const Source& source, JobBuilder& builde
   if (origin->name() == "table") {
     items.add_table(find_file(*origin, source), key != nullptr ? key->text("key") : "");
   } else {
-    items.add_product(*origin, source);
+    items.plan_product(*origin, source);
   }
   return items;
 }
@@ -214,35 +222,38 @@ void Items::add_table(const std::string& path, std::string_view key) {
   });
 }
 
-// The last parameter changes fastest.
-void Items::add_product(const Entry& product, const Source& source) {
+void Items::plan_product(const Entry& product, const Source& source) {
   std::vector<std::string> names;
-  std::vector<std::span<const Node>> values;
   double total = 1;
   for (const Entry& parameter : product.value.entries("product")) {
     names.emplace_back(parameter.name());
-    values.push_back(parameter.value.one_or_many());
-    if (values.back().empty()) parameter.fail("the list is empty");
-    total *= static_cast<double>(values.back().size());
+    if (parameter.value.one_or_many().empty()) parameter.fail("the list is empty");
+    total *= static_cast<double>(parameter.value.one_or_many().size());
   }
   if (names.empty()) product.fail("there are no parameters");
   source.allowance.require_tasks(total, product.key.line());
-  at_line(product.key.line(), [&] {
-    name_fields(names);
-    std::string item, fields;
-    for (std::size_t number = 0; number < static_cast<std::size_t>(total); ++number) {
-      item.clear();
-      fields.clear();
-      for (std::size_t at = 0, stride = static_cast<std::size_t>(total); at < names.size(); ++at) {
-        stride /= values[at].size();
-        const std::string_view value = values[at][number / stride % values[at].size()].text(names[at]);
-        item.append(at == 0 ? "" : ",").append(names[at]).append("=").append(value);
-        fields.append(value).push_back('\0');
-      }
-      if (add(item)) product.fail("the item " + in_quotes(item) + " is repeated");
-      fields_.push_back(builder_->store(fields));
+  at_line(product.key.line(), [&] { name_fields(names); });
+  planned_ = static_cast<std::size_t>(total);
+  expand_ = [&product](Items& self) { at_line(product.key.line(), [&] { self.add_product(product); }); };
+}
+
+// The last parameter changes fastest.
+void Items::add_product(const Entry& product) {
+  std::string item, fields;
+  for (std::size_t number = 0; number < planned_; ++number) {
+    item.clear();
+    fields.clear();
+    std::size_t stride = planned_;
+    for (const Entry& parameter : product.value.entries("product")) {
+      const auto values = parameter.value.one_or_many();
+      stride /= values.size();
+      const std::string_view value = values[number / stride % values.size()].text(parameter.name());
+      item.append(item.empty() ? "" : ",").append(parameter.name()).append("=").append(value);
+      fields.append(value).push_back('\0');
     }
-  });
+    if (add(item)) product.fail("the item " + in_quotes(item) + " is repeated");
+    fields_.push_back(builder_->store(fields));
+  }
 }
 
 }  // namespace weft

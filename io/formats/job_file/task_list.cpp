@@ -16,7 +16,7 @@ constexpr auto edge_keys = std::to_array<std::string_view>({"task", "transfer"})
 
 struct Written {
   std::string_view name;  // In the document, or in `TaskList::numbers_`.
-  std::uint32_t line = 0;
+  Step step;
   TaskId first;
   Items* items = nullptr;
   const Entry* after = nullptr;
@@ -60,20 +60,10 @@ class TaskList {
   void add(std::span<const Node> nodes, const TaskKeys& defaults) {
     written_.reserve(nodes.size());
     TaskKeyReader reader(source_, builder_);
-    // Tasks are numbered in file order, so those after one that waits to inherit its items wait too.
-    std::vector<TaskKeys> waiting;
-    for (const Node& node : nodes) {
-      const TaskKeys keys = reader.read(node, "a task", defaults);
-      declare(keys);
-      if (waiting.empty() && !inherits(written_.back())) {
-        add_tasks(written_.back(), keys);
-      } else {
-        waiting.push_back(keys);
-      }
-    }
-    const auto rest = std::span(written_).last(waiting.size());
-    for (Written& task : rest) inherit_items(task);
-    for (std::size_t at = 0; at < rest.size(); ++at) add_tasks(rest[at], waiting[at]);
+    for (const Node& node : nodes) declare(reader.read(node, "a task", defaults));
+    for (Written& task : written_) inherit_items(task);
+    for (const Written& task : written_) spend_allowance(task);
+    for (Written& task : written_) add_tasks(task);
     for (const Written& task : written_) connect(task);
   }
 
@@ -95,18 +85,19 @@ class TaskList {
                   numbers_.try_emplace(written_.size(), std::to_string(written_.size() + 1)).first->second);
     if (const auto earlier = index_.find_or_add(name, written_.size(), name_of())) {
       throw LineError(line, fmt::format("two tasks are named {}; the other is on line {}", in_quotes(name),
-                                        written_[*earlier].line));
+                                        written_[*earlier].step.line));
     }
     if (keys.traits.kind == CommandKind::none && source_.defaults.needs_command)
       throw LineError(
           line, "the task " + in_quotes(name) + " has no `command`, so it can only be simulated or emulated");
     written_.push_back({name,
-                        line,
+                        keys.step,
                         {},
                         keys.items != nullptr ? &items_of(*keys.items) : nullptr,
                         keys.after,
                         keys.after_each,
                         keys.after_any});
+    written_.back().step.traits = builder_.add_traits(keys.traits);
   }
 
   // Tasks that give one source share its items.
@@ -138,14 +129,29 @@ class TaskList {
     child.after_each->fail("the task " + in_quotes(parent.name) + " has no items; wait for it with `after`");
   }
 
-  void add_tasks(Written& task, TaskKeys keys) {
-    source_.allowance.spend_tasks(task.size(), task.line);
-    if (task.items != nullptr) keys.traits.field_names = task.items->field_names();
-    keys.step.name = builder_.store(task.name);
-    keys.step.traits = builder_.add_traits(keys.traits);
-    keys.step.has_items = task.items != nullptr ? 1 : 0;
+  // Before any array is expanded. The edges into joins are counted as the joins are made.
+  void spend_allowance(const Written& task) {
+    source_.allowance.spend_tasks(task.size(), task.step.line);
+    for (const Entry* entry : {task.after, task.after_each, task.after_any}) {
+      for (const Node& node : links_of(entry)) {
+        const bool gathers = task.size() == 1 && !items_.empty();
+        const Node& name = *read_link(node, entry->name()).name;
+        const auto parent = gathers ? index_.find(name.text("a task's name"), name_of()) : std::nullopt;
+        source_.allowance.spend_edges(parent ? written_[*parent].size() : task.size(), node.line());
+      }
+    }
+  }
+
+  void add_tasks(Written& task) {
+    if (task.items != nullptr && !task.items->field_names().empty()) {
+      Traits traits = builder_.traits(task.step.traits);
+      traits.field_names = task.items->field_names();
+      task.step.traits = builder_.add_traits(traits);
+    }
+    task.step.name = builder_.store(task.name);
+    task.step.has_items = task.items != nullptr ? 1 : 0;
     task.first = TaskId(builder_.task_count());
-    const std::uint32_t step = builder_.add_step(keys.step);
+    const std::uint32_t step = builder_.add_step(task.step);
     if (task.items != nullptr) return task.items->add_tasks(step);
     builder_.add_task({step});
   }
@@ -172,7 +178,7 @@ class TaskList {
 
   void connect(const Written& task) {
     if (task.items == nullptr && find_member(task.name))
-      throw LineError(task.line,
+      throw LineError(task.step.line,
                       "two tasks are named " + in_quotes(task.name) + "; the other is one of an array");
     for (const Node& node : links_of(task.after)) connect_all(task, read_link(node, "after"));
     for (const Node& node : links_of(task.after_each)) connect_each(task, read_link(node, "after_each"));
@@ -185,7 +191,6 @@ class TaskList {
 
   void add_edges(TaskId first_parent, std::size_t parents, TaskId first_child, std::size_t children,
                  const Link& link) {
-    source_.allowance.spend_edges(parents * children, link.name->line());
     for (std::size_t parent = 0; parent < parents; ++parent) {
       for (std::size_t child = 0; child < children; ++child)
         builder_.add_edge(TaskId(first_parent + parent), TaskId(first_child + child), link.terms);
@@ -205,11 +210,12 @@ class TaskList {
     const auto [join, is_new] = joins_.try_emplace({&parent, link.terms.any}, builder_.task_count());
     if (!is_new) return join->second;
     source_.allowance.spend_tasks(1, link.name->line());
+    source_.allowance.spend_edges(parent.size(), link.name->line());
     const Step step{.work = Seconds(0),
                     .name = builder_.store(std::string(parent.name) + (link.terms.any != 0 ? "[*?]" : "[*]")),
                     .traits = builder_.add_traits(
                         {.tokens = {}, .kind = CommandKind::join, .type = builder_.intern("join")}),
-                    .line = parent.line};
+                    .line = parent.step.line};
     builder_.add_task({builder_.add_step(step)});
     add_edges(parent.first, parent.size(), join->second, 1, {link.name, {.any = link.terms.any}});
     return join->second;
@@ -218,7 +224,6 @@ class TaskList {
   void connect_each(const Written& child, const Link& link) {
     const Written& parent = named(*link.name);
     if (parent.items == nullptr) fail_without_items(child, parent);
-    source_.allowance.spend_edges(child.size(), link.name->line());
     if (parent.size() > child.size()) {
       for (std::size_t at = 0; at < parent.size(); ++at) position_in(child, parent, at, link);
     }
