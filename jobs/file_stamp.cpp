@@ -31,10 +31,19 @@ bool is_file(const std::string& path, struct stat& status) {
   return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
 }
 
+// The system's scripts and a user's start-up files differ between hosts and change for other reasons. They
+// belong to the environment, which is no part of a definition.
+bool is_environment(std::string_view path) {
+  const auto holds_it = [&](std::string_view folder) { return path.starts_with(folder); };
+  return std::ranges::any_of(std::array{"/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/", "/etc/"}, holds_it) ||
+         is_one_of(file_name(path), {".bashrc", ".bash_profile", ".profile", ".zshrc"});
+}
+
 class ScriptCache {
  public:
   // 0 for a binary, or for a file that is not there.
   std::uint64_t content(const std::string& path) {
+    if (is_environment(path)) return 0;
     if (files_.size() > most_remembered) files_.clear();
     File& file = files_[path];
     struct stat status{};

@@ -37,7 +37,8 @@ void compare_files(const Job& job, std::span<Standing> standings, std::uint32_t 
     if (!has_files(standing) || job.is_join(TaskId(task))) continue;
     const std::uint64_t stamp = stamp_files(expand_command(job, TaskId(task)));
     if (standing.files_stamp == unknown_stamp) standing.files_stamp = stamp;
-    if (standing.files_stamp != stamp) outdate(standing, RunReason::files, launch);
+    // A script that has been cleared away is not an edit, and its task could only fail.
+    if (stamp != 0 && standing.files_stamp != stamp) outdate(standing, RunReason::files, launch);
   }
 }
 

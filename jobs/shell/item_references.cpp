@@ -121,7 +121,7 @@ class Rewriter {
       if (is_among(letter, "\\$`")) out_ += '\\';
       return copy(1);
     }
-    if (letter == top().closer && top().open_cases == 0) {
+    if (letter == top().closer && letter != '\0' && top().open_cases == 0) {
       frames_.pop_back();
       return copy(1);
     }

@@ -71,7 +71,8 @@ void TaskVariables::describe_for_pmc(const Assignment& assignment, const Devices
   set("PMC_CPUS", std::to_string(whole_cpus(assignment.granted.millicpus)));
   set("PMC_RANK", std::to_string(settings_.agent.value));
   set("PMC_HOST_RANK", std::to_string(settings_.place.index));
-  if (!devices.cpus.empty()) set("PMC_AFFINITY", fmt::format("{}", fmt::join(devices.cpus, ",")));
+  const auto& cpus = devices.cpus.empty() ? settings_.allotment.cpus : devices.cpus;
+  set("PMC_AFFINITY", fmt::format("{}", fmt::join(cpus, ",")));
 }
 
 const char* const* TaskVariables::finish(const std::vector<std::string>& env) {

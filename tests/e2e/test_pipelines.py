@@ -135,6 +135,8 @@ def test_resources_order_and_touched_scripts_rerun_nothing(finished):
     finished.write("job.yaml", "\n".join(["# a comment", top, *reversed(tasks)]))
     os.utime(finished.folder / "a.sh", (0, 0))
     assert resume(finished) == []
+    (finished.folder / "b.sh").unlink()
+    assert resume(finished) == []
 
 
 def test_rerun_forces_tasks_and_their_descendants(finished):
@@ -221,6 +223,12 @@ def test_pmc_priorities_variables_and_tries(weft):
     weft("run", "p.dag", "--cpus", 2, "--retries", 5, status=1)
     assert read(weft, "ran").splitlines() == ["top 2 100 0 0", "mid 2 0 0 0", "low 2 0 0 0", "low 2 0 0 0"]
     assert "low" in weft("run", "p.dag", "--cpus", 1, status=2).stderr
+
+
+def test_pmc_affinity_lists_the_cores_that_a_task_may_use(weft):
+    weft.write("p.dag", 'TASK a sh -c "echo $PMC_AFFINITY > cores"\n')
+    weft("run", "p.dag")
+    assert set(map(int, read(weft, "cores").split(","))) == os.sched_getaffinity(0)
 
 
 def test_a_rescue_file_counts_until_a_task_is_edited(weft):

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "jobs/fingerprint.hpp"
+#include "jobs/generate/chance.hpp"
 #include "jobs/job_builder.hpp"
 #include "jobs/shell/simple_commands.hpp"
 
@@ -138,6 +139,23 @@ TEST(Command, SkipsTheShellOnlyWhereThatChangesNothing) {
             "/bin/bash");
 }
 
+// Random text, most of it malformed: nothing may crash, and no hostile item may reach the shell's parser.
+TEST(Command, NoScriptEverHoldsItsItem) {
+  const Words parts = {"{}",    "{{}}", "{f}",   "'",  "\"",  "\\", "$",  "`", "(",   ")",    "{",
+                       "}",     "[",    "]",     "<<", "<<-", "E",  "\n", " ", "#",   "let ", "case ",
+                       "esac ", "[[ ",  " -eq ", "=",  ":",   ">",  ";",  "a", "sh ", "cd "};
+  Chance chance(1);
+  for (int round = 0; round < 5000; ++round) {
+    std::string script = "x; ";
+    for (auto left = chance.below(20); left > 0; --left) script += parts[chance.below(parts.size())];
+    const Words argv =
+        expanded(
+            {.script = script + "\ny", .items = {"HOSTILE"}, .field_names = {"f"}, .fields = {"HOSTILE"}})
+            .argv;
+    ASSERT_EQ(argv.back().find("HOSTILE"), std::string::npos) << script;
+  }
+}
+
 TEST(Command, APipelineFailsInAJobFileButNotInACommandList) {
   EXPECT_EQ(output_of({.script = "false | cat"}), "!");
   EXPECT_EQ(output_of({.script = "false | cat", .kind = CommandKind::line}), "");
@@ -250,7 +268,8 @@ TEST(Fingerprint, StampsScriptsByContentAndInputsBySizeAndTime) {
     write("one");
     EXPECT_EQ(stamp(script), first) << script;
   }
-  for (const char* script : {"/bin/true", "cat x.sh", "python3 -m x.sh", "./missing", "date > x.sh; sh x.sh"})
+  for (const char* script :
+       {"/bin/true", "cat x.sh", "python3 -m x.sh", "./missing", ". /etc/profile", "date > x.sh; sh x.sh"})
     EXPECT_EQ(stamp(script), 0U) << script;
 
   const auto first = stamp("true", {"{}.sh"});
