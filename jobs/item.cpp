@@ -1,8 +1,22 @@
 #include "jobs/item.hpp"
 
+#include <strings.h>
+
 #include <algorithm>
 
 namespace weft {
+namespace {
+
+// People change the case of a sheet's headings. In a name as short as the L of \p{L}, case counts.
+auto find_field(const std::vector<std::string_view>& names, std::string_view name) {
+  const auto exact = std::ranges::find(names, name);
+  if (exact != names.end() || name.size() < 3) return exact;
+  return std::ranges::find_if(names, [&](std::string_view own) {
+    return own.size() == name.size() && strncasecmp(own.data(), name.data(), name.size()) == 0;
+  });
+}
+
+}  // namespace
 
 Item Item::of(const Job& job, TaskId task) {
   if (job.step(task).has_items == 0) return {};
@@ -18,14 +32,16 @@ std::optional<Placeholder> Item::placeholder_at(std::string_view written, std::s
   if (close == std::string_view::npos || !written.substr(close).starts_with(braces == 2 ? "}}" : "}"))
     return std::nullopt;
   const std::string_view name = written.substr(at + braces, close - at - braces);
-  const auto field = std::ranges::find(field_names, name);
-  if (!name.empty() && field == field_names.end()) return std::nullopt;
+  const auto field = find_field(field_names, name);
+  const bool is_escaped_word =
+      braces == 2 && !field_names.empty() && std::ranges::all_of(name, is_name_letter);
+  if (!name.empty() && field == field_names.end() && !is_escaped_word) return std::nullopt;
   const std::size_t length = name.size() + 2 * braces;
   if (braces == 2) return Placeholder{length, name, written.substr(at + 1, length - 2), true};
   if (name.empty()) return Placeholder{length, name, text};
   const std::string_view before = written.substr(0, at);
   if (before.ends_with('$') && !before.ends_with("\\$")) return std::nullopt;
-  return Placeholder{length, name, fields[field - field_names.begin()]};
+  return Placeholder{length, *field, fields[field - field_names.begin()]};
 }
 
 std::vector<Placeholder> Item::placeholders_in(std::string_view written) const {

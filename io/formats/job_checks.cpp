@@ -6,10 +6,12 @@
 #include <cctype>
 #include <filesystem>
 
+#include "io/formats/spelling.hpp"
 #include "io/formats/text_file.hpp"
 #include "jobs/command.hpp"
 #include "jobs/input_error.hpp"
 #include "jobs/item.hpp"
+#include "jobs/shell/simple_commands.hpp"
 #include "jobs/text_index.hpp"
 
 namespace weft {
@@ -71,22 +73,41 @@ class OutputFiles {
   TextIndex index_;
 };
 
-// Other text in braces is left alone, for awk and its like.
-void check_field_case(const Job& job, TaskId task) {
+// The first {name} of a word that is no field. Braces in what may be code, as for awk, are left alone.
+std::string_view unknown_field(std::string_view word, const Item& item) {
+  if (word.find_first_of(" \t\n()\\$%\"'") != std::string_view::npos) return {};
+  for (std::size_t at = 0; (at = word.find('{', at)) != std::string_view::npos;) {
+    const auto found = item.placeholder_at(word, at);
+    const std::string_view name = word.substr(at + 1, word.find('}', at) - at - 1);
+    const bool is_name = !name.empty() && word.find('}', at) != std::string_view::npos &&
+                         std::isdigit(static_cast<unsigned char>(name[0])) == 0 &&
+                         std::ranges::all_of(name, is_name_letter);
+    if (!found && is_name && !is_one_of(name, {"print", "next", "exit", "getline"})) return name;
+    at += found ? found->length : 1;
+  }
+  return {};
+}
+
+void check_fields(const Job& job, TaskId task) {
   const Item item = Item::of(job, task);
   const Traits& traits = job.traits(task);
-  for (const Text part : {job.step(task).command, traits.setup, traits.env, traits.cwd, traits.stdout_path,
-                          traits.stderr_path, traits.inputs}) {
-    const std::string_view text = job.text(part);
-    for (std::size_t open = text.find('{'); open != std::string_view::npos; open = text.find('{', open + 1)) {
-      const std::size_t close = text.find_first_of("{}", open + 1);
-      if (close == std::string_view::npos || text[close] != '}' || text.substr(0, open).ends_with('$'))
-        continue;
-      const std::string_view name = text.substr(open + 1, close - open - 1);
-      const auto field = std::ranges::find(item.field_names, lower_case(name), lower_case);
-      if (field != item.field_names.end() && std::ranges::count(item.field_names, name) == 0)
-        refuse(job, task, fmt::format("there is no field {{{}}}; did you mean {{{}}}?", name, *field));
-    }
+  Words words;
+  for (const Text path : {traits.cwd, traits.stdout_path, traits.stderr_path})
+    words.emplace_back(job.text(path));
+  for (const Text list :
+       {traits.env, traits.inputs, traits.kind == CommandKind::argv ? job.step(task).command : Text{}})
+    std::ranges::transform(job.words(list), std::back_inserter(words),
+                           [](auto word) { return std::string(word); });
+  if (traits.kind == CommandKind::script && is_bourne_shell(job.words(traits.shell))) {
+    const SimpleCommands script = split_commands(job.text(job.step(task).command));
+    for (const Words& command : script.commands) words.insert(words.end(), command.begin(), command.end());
+    words.insert(words.end(), script.written.begin(), script.written.end());
+  }
+  for (const std::string& word : words) {
+    const std::string_view name = unknown_field(word, item);
+    if (name.empty()) continue;
+    const std::string as_text = fmt::format("; to keep the braces, write {{{{{}}}}}", name);
+    refuse(job, task, "there is no field " + in_quotes(name) + suggestion(name, item.field_names, as_text));
   }
 }
 
@@ -100,14 +121,11 @@ bool is_plain(std::string_view value) {
 void check_plain_items(const Job& job, TaskId task) {
   const Item item = Item::of(job, task);
   for (const Text part : {job.step(task).command, job.traits(task).setup}) {
-    const std::string_view text = job.text(part);
-    for (std::size_t at = 0; at < text.size();) {
-      const auto found = item.placeholder_at(text, at);
-      at += found ? found->length : 1;
-      if (!found || found->is_escaped || is_plain(found->value)) continue;
+    for (const Placeholder& found : item.placeholders_in(job.text(part))) {
+      if (found.is_escaped || is_plain(found.value)) continue;
       refuse(job, task,
              fmt::format("this `shell` could read {} as code; take it from the variable {} instead",
-                         in_quotes(found->value), item_variable(found->field)));
+                         in_quotes(found.value), item_variable(found.field)));
     }
   }
 }
@@ -120,7 +138,7 @@ void check_tasks(const Job& job, OutputFiles& outputs) {
     if (!traits.stdout_path.empty() || !traits.stderr_path.empty()) outputs.add(job, task);
     if (job.step(task).has_items == 0) continue;
     if (at == 0 || job.row(task).step != job.row(TaskId(at - 1)).step) {
-      if (!traits.field_names.empty()) check_field_case(job, task);
+      if (!traits.field_names.empty()) check_fields(job, task);
       is_foreign = (traits.kind == CommandKind::script || !traits.setup.empty()) &&
                    !is_bourne_shell(job.words(traits.shell));
     }

@@ -7,7 +7,7 @@
 
 namespace weft {
 
-// Refuses two jobs of one name, two tasks that name one output file, a {field} in the wrong case, and an
+// Refuses two jobs of one name, two tasks that name one output file, a {field} that there is not, and an
 // item that another kind of `shell` could read as code.
 void check_jobs(std::span<const Job> jobs);
 

@@ -29,6 +29,8 @@ std::size_t line_of_bad_string(std::string_view text) {
 }
 
 LineError syntax_error(std::size_t line, simdjson::error_code code) {
+  if (code == simdjson::TAPE_ERROR)
+    return {line, "not valid JSON: a comma, colon, bracket or quote is missing here, or should not be here"};
   return {line, std::string("not valid JSON: ") + simdjson::error_message(code)};
 }
 

@@ -34,6 +34,8 @@ LineError syntax_error(const yaml_parser_t& parser, std::string_view text) {
   const std::string_view written = line_at(text, parser.problem_mark.line);
   if (written.substr(0, written.find_first_not_of(" \t")).find('\t') != std::string_view::npos) {
     cause += "; indent with spaces, not tabs";
+  } else if (text.substr(0, written.end() - text.begin()).find(":\xC2\xA0") != std::string_view::npos) {
+    cause += "; a colon is followed by a no-break space, as in text copied from a page";
   } else if (written.find_first_of("{[\"'") != std::string_view::npos ||
              written.find(": ") != written.rfind(": ")) {
     cause += "; text that holds ': ', or starts with a bracket or a quote, must be quoted as a whole";

@@ -148,9 +148,23 @@ TEST_F(JobFile, AFaultInASheetNamesItsRow) {
   EXPECT_EQ(refusal("id,r\na,1\n,2\n"), "s.csv:3: this row has no 'id'");
   EXPECT_EQ(refusal("id,r\n"), "s.csv: there are no items: the table has no rows");
   EXPECT_EQ(refusal("name,r\na,1\n"), "s.csv:1: no column is headed 'id'; there are 'name', 'r'");
-  EXPECT_EQ(refusal("id,Reads\na,1\n"), "j.yaml:2: there is no field {reads}; did you mean {Reads}?");
+  EXPECT_EQ(refusal("id,Reads\na,1\n"), "accepted");
+  EXPECT_EQ(refusal("id,read\na,1\n"), "j.yaml:2: there is no field 'reads'; did you mean 'read'?");
+  EXPECT_EQ(refusal("id\na\n"), "j.yaml:2: there is no field 'reads'; to keep the braces, write {{reads}}");
+  EXPECT_EQ(refusal("id,reads\na,1\nb,2\nTotal,3\n"),
+            "s.csv:4: this row holds totals, not an item; remove it");
+  EXPECT_EQ(refusal("id,reads\na,1\nb,2\ntotal,9\n"), "accepted");
   EXPECT_EQ(refusal("id,a b,a-b\na,1,2\n"),
             "s.csv: the fields 'a b' and 'a-b' would share the variable WEFT_ITEM_a_b; rename one");
+}
+
+TEST_F(JobFile, BracesInCodeAreNoFields) {
+  const std::string each = "- each: {product: {Rate: [1], l: [2]}}\n  command: ";
+  EXPECT_EQ(
+      expand_command(tasks(each + R"([x, '{rate}', '\p{L}', '{{name}}.fq', 'a{2}', "f'{x}'"])"), first).argv,
+      (Strings{"x", "1", R"(\p{L})", "{name}.fq", "a{2}", "f'{x}'"}));
+  EXPECT_EQ(tasks(each + "awk '{print}' ${HOME} ${x:-a} '${y}' {a,b} | curl -w %{http_code}").task_count(),
+            1U);
 }
 
 TEST_F(JobFile, DefinitionsOutliveReorderingAndNewItems) {

@@ -39,8 +39,8 @@ TEST_F(Formats, ArgumentsAndItemsArriveAsTheyWereWritten) {
   const Strings argv{"./p", "a b", "'\"$x", "", "x\ny", "{}"};
   EXPECT_EQ(expand_command(job_from_command({argv}, defaults), first).argv, argv);
   const Job job = job_from_command({{"./p", "<{}>"}, {}, write("items", "a; rm x\n $(b) \n")}, defaults);
-  EXPECT_EQ(outline(job), (Strings{"p[a; rm x]", "p[ $(b) ]"}));
-  EXPECT_EQ(expand_command(job, second).argv, (Strings{"./p", "< $(b) >"}));
+  EXPECT_EQ(outline(job), (Strings{"p[a; rm x]", "p[ $(b)]"}));
+  EXPECT_EQ(expand_command(job, second).argv, (Strings{"./p", "< $(b)>"}));
   EXPECT_EQ(outline(job_from_command({{"p"}, "1-6:4"}, defaults)), (Strings{"p[1]", "p[5]"}));
   EXPECT_TRUE(refusal_of([&] {
                 job_from_command({{"p"}, "x"}, defaults);
