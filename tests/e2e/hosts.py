@@ -1,7 +1,12 @@
-"""Several hosts on this machine: namespaces joined by a bridge, which can reach nothing outside."""
+"""Several hosts on this machine: namespaces joined by a bridge, which can reach nothing outside.
+
+As a script, runs a command on the first of the hosts alpha, beta and gamma.
+"""
 
 import os
 import subprocess
+import sys
+import tempfile
 from pathlib import Path
 
 REMOTE_SHELL = """#!/bin/sh
@@ -62,3 +67,9 @@ class Hosts:
         for holder in self.holders.values():
             holder.stdin.close()
             holder.wait()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        made = Hosts(scratch)
+        sys.exit(subprocess.run([*made.prefix, *sys.argv[1:]], env={**os.environ, **made.env}).returncode)
