@@ -17,11 +17,11 @@ constexpr std::size_t buffer_bytes = 256 << 10;
 JournalReader::JournalReader(RunFolder folder, LaunchId launch)
     : folder_(std::move(folder)), launch_(launch), buffer_(buffer_bytes) {}
 
-void JournalReader::read(const RecordVisitor& visit) {
+void JournalReader::read(const RecordVisitor& visit, const RecordVisitor& foresee) {
   for (std::string& host : folder_.endings_of(folder_.journal_file(launch_, ""))) {
     host_ = std::move(host);
     std::uint64_t& offset = offsets_[host_];
-    const Stretch stretch = read_file(offset, std::numeric_limits<std::uint64_t>::max(), visit);
+    const Stretch stretch = read_file(offset, std::numeric_limits<std::uint64_t>::max(), visit, foresee);
     offset = stretch.end;
     damaged_bytes_ += stretch.damaged_bytes;
   }
@@ -30,13 +30,13 @@ void JournalReader::read(const RecordVisitor& visit) {
 void JournalReader::read_again(const RecordVisitor& visit) {
   for (const auto& [host, end] : offsets_) {
     host_ = host;
-    read_file(0, end, visit);
+    read_file(0, end, visit, {});
   }
 }
 
 // Opens the file anew each time, which is what makes NFS look at its length again.
 JournalReader::Stretch JournalReader::read_file(std::uint64_t from, std::uint64_t limit,
-                                                const RecordVisitor& visit) {
+                                                const RecordVisitor& visit, const RecordVisitor& foresee) {
   const std::string path = folder_.journal_file(launch_, host_);
   const Descriptor file = open_existing(path);
   Stretch stretch{from};
@@ -44,7 +44,7 @@ JournalReader::Stretch JournalReader::read_file(std::uint64_t from, std::uint64_
     const std::size_t wanted = std::min<std::uint64_t>(buffer_.size(), limit - stretch.end);
     const std::size_t got = read_at(file, stretch.end, std::span(buffer_).first(wanted), path);
     whole = got < buffer_.size();
-    const Scanned scanned = scan_journal({buffer_.data(), got}, whole, launch_, visit);
+    const Scanned scanned = scan_journal({buffer_.data(), got}, whole, launch_, visit, foresee);
     stretch.end += scanned.consumed;
     stretch.damaged_bytes += scanned.damaged;
   }

@@ -20,7 +20,8 @@ class JournalReader {
 
   // Visits the records added since the last call, host after host; each agent's come in its own order.
   // Throws InputError on a journal from a later version of Weft.
-  void read(const RecordVisitor& visit);
+  // `foresee` is shown each record a little before `visit`.
+  void read(const RecordVisitor& visit, const RecordVisitor& foresee = {});
   // Visits again exactly the records that `read` has visited.
   void read_again(const RecordVisitor& visit);
 
@@ -34,7 +35,8 @@ class JournalReader {
     std::uint64_t end = 0;
     std::uint64_t damaged_bytes = 0;
   };
-  Stretch read_file(std::uint64_t from, std::uint64_t limit, const RecordVisitor& visit);
+  Stretch read_file(std::uint64_t from, std::uint64_t limit, const RecordVisitor& visit,
+                    const RecordVisitor& foresee);
 
   RunFolder folder_;
   LaunchId launch_;

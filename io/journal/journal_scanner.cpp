@@ -1,5 +1,8 @@
 #include "io/journal/journal_scanner.hpp"
 
+#include <span>
+#include <utility>
+
 #include "io/journal/journal_format.hpp"
 #include "jobs/input_error.hpp"
 
@@ -8,10 +11,18 @@ namespace {
 
 using namespace journal_format;
 
-// One record of each kind, decoded into again and again.
+// Decodes a few dozen records before it visits them, so that the visitor's cache misses can overlap.
 class GroupDecoder {
  public:
-  explicit GroupDecoder(const RecordVisitor& visit) : visit_(visit) {}
+  GroupDecoder(const RecordVisitor& visit, const RecordVisitor& foresee) : visit_(visit), foresee_(foresee) {}
+
+  [[gnu::noinline]] void hand_over() {
+    const auto decoded = std::span(records_).first(std::exchange(count_, 0));
+    if (foresee_) {
+      for (const auto& [agent, record] : decoded) foresee_(agent, *record);
+    }
+    for (const auto& [agent, record] : decoded) visit_(agent, *record);
+  }
 
   [[gnu::flatten]] bool decode(std::string_view payload, AgentId agent) {
     Decoder decoder(payload.data(), payload.data() + payload.size());
@@ -35,14 +46,20 @@ class GroupDecoder {
     } else if (tag != Kind) {
       decode_record<Kind + 1>(decoder, tag, agent);
     } else {
-      code(decoder, std::get<Kind>(records_[Kind]));
-      if (decoder.sound()) visit_(agent, records_[Kind]);
+      Record& record = by_kind_[Kind][count_];
+      if (record.index() != Kind) record.emplace<Kind>();
+      code(decoder, std::get<Kind>(record));
+      records_[count_] = {agent, &record};
+      if (decoder.sound() && ++count_ == records_.size()) hand_over();
     }
   }
 
   const RecordVisitor& visit_;
-  std::array<Record, std::variant_size_v<Record>> records_ = {
-      StartRecord{}, AttemptRecord{}, ThreadRecord{}, TelemetryRecord{}, EventRecord{}, AgentRecord{}};
+  const RecordVisitor& foresee_;
+  static constexpr std::size_t lookahead = 32;
+  std::array<std::array<Record, lookahead>, std::variant_size_v<Record>> by_kind_;  // Used again and again.
+  std::array<std::pair<AgentId, const Record*>, lookahead> records_{};
+  std::size_t count_ = 0;
 };
 
 // The length of the sound group that `bytes` begin with, or 0.
@@ -56,8 +73,9 @@ std::size_t sound_length(std::string_view bytes, GroupHeader& header) {
 
 }  // namespace
 
-Scanned scan_journal(std::string_view bytes, bool whole, LaunchId launch, const RecordVisitor& visit) {
-  GroupDecoder decoder(visit);
+Scanned scan_journal(std::string_view bytes, bool whole, LaunchId launch, const RecordVisitor& visit,
+                     const RecordVisitor& foresee) {
+  GroupDecoder decoder(visit, foresee);
   Scanned scanned;
   const std::size_t limit = whole ? bytes.size() : bytes.size() - std::min(bytes.size(), max_group_bytes);
   std::size_t at = 0;
@@ -74,6 +92,7 @@ Scanned scan_journal(std::string_view bytes, bool whole, LaunchId launch, const 
     scanned.damaged += at - scanned.consumed + (taken ? 0 : length);
     scanned.consumed = at += length;
   }
+  decoder.hand_over();
   if (!whole) {
     scanned.damaged += at - scanned.consumed;
     scanned.consumed = at;

@@ -15,6 +15,7 @@ struct Scanned {
 
 // Unless `bytes` end where the file does, it stops before a group that they hold only in part, and may
 // consume damage that no sound group follows.
-Scanned scan_journal(std::string_view bytes, bool whole, LaunchId launch, const RecordVisitor& visit);
+Scanned scan_journal(std::string_view bytes, bool whole, LaunchId launch, const RecordVisitor& visit,
+                     const RecordVisitor& foresee = {});
 
 }  // namespace weft

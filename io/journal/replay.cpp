@@ -49,7 +49,11 @@ void Replay::refresh(const RecordVisitor& observe) {
   };
 
   if (store_.refresh()) add_new_jobs();
-  reader_.read([&](AgentId agent, const Record& record) { take(agent, record, observe); });
+  const bool in_bulk = ledger_.agents().empty();
+  if (in_bulk) ledger_.defer_implications();
+  reader_.read([&](AgentId agent, const Record& record) { take(agent, record, observe); },
+               [&](AgentId agent, const Record& record) { ledger_.prefetch(agent, record); });
+  if (in_bulk) ledger_.draw_implications();
   take_deaths(observe);
   if (!ledger_.must_restart()) return;
   ledger_.restart();

@@ -93,6 +93,17 @@ bool Ledger::accepts(AgentId agent, const Record& record) const {
              record);
 }
 
+void Ledger::prefetch(AgentId agent, const Record& record) const {
+  if (agent < agents_.size()) __builtin_prefetch(&agents_[agent]);
+  const auto* attempt = std::get_if<AttemptRecord>(&record);
+  const StartRecord* start = attempt != nullptr ? &attempt->begun : std::get_if<StartRecord>(&record);
+  if (start == nullptr || !names_known(jobs_, *start)) return;
+  const Mark& mark = marks_[start->task.job][start->task.task];
+  __builtin_prefetch(&mark);
+  if (attempt != nullptr && mark.open != 0) __builtin_prefetch(&open_[mark.open - 1]);
+  __builtin_prefetch(&progress_[start->task.job].tasks[start->task.task]);
+}
+
 bool Ledger::apply(AgentId agent, const Record& record) {
   if (agent >= limits::agents) return false;
   AgentAccount& account = agent_account(agent);
@@ -125,7 +136,7 @@ void Ledger::take(AgentId agent, const StartRecord& start) {
   OpenEntry& entry = open_[free_open_ - 1];
   std::uint32_t& newest = marks_[start.task.job][start.task.task].open;
   const std::uint32_t next_free = entry.next;
-  entry = {{agent, start}, newest, true};
+  entry = {newest, true, {agent, start}};
   newest = std::exchange(free_open_, next_free);
 }
 
@@ -159,9 +170,9 @@ void Ledger::take(AgentId agent, const EventRecord& event) {
 
 void Ledger::note_begun(const StartRecord& start) {
   std::uint16_t& attempts = progress_[start.task.job].tasks[start.task.task].attempts;
-  attempts = std::max<std::uint32_t>(attempts, std::min<std::uint32_t>(start.attempt, 0xFFFF));
+  attempts = std::max<std::uint32_t>(attempts, std::clamp<std::uint32_t>(start.attempt, 1, 0xFFFF));
   accounts_[start.task.job].first_start = std::min(accounts_[start.task.job].first_start, start.start);
-  imply_ancestors(start.task);
+  if (implies_at_once_) imply_ancestors(start.task);
 }
 
 bool Ledger::forget_open(AgentId agent, const StartRecord& start) {

@@ -47,11 +47,11 @@ struct JobAccount {
 };
 
 struct AgentAccount {
-  AgentRecord record;
-  bool seen = false;    // `record` was written.
-  bool buried = false;  // Its death event was applied.
   Seconds death = never;
   Seconds last_heard{0};
+  bool seen = false;    // `record` was written.
+  bool buried = false;  // Its death event was applied.
+  AgentRecord record;
 };
 
 struct OpenAttempt {
@@ -77,6 +77,10 @@ class Ledger {
   void add_job(const Job& job, const Inheritance& inherited = {});
   // False, and nothing changes, if the record is void or names no known job or task.
   bool apply(AgentId agent, const Record& record);
+  // These only save time on a long journal, by sparing cache misses. Between the last two, states may lag.
+  void prefetch(AgentId agent, const Record& record) const;
+  void defer_implications() { implies_at_once_ = false; }
+  void draw_implications();
   // The launch is over: what is still running was lost. `exact` is false if records are missing, so that
   // nothing is known of how long such attempts ran.
   void close(bool exact = true);
@@ -114,9 +118,9 @@ class Ledger {
     bool begun = false;  // The success of the parents that it needs has been drawn from that.
   };
   struct OpenEntry {
-    OpenAttempt attempt;
     std::uint32_t next = 0;  // Of the same task, or of the free entries; plus 1.
     bool used = false;
+    OpenAttempt attempt;
   };
 
   void take(AgentId agent, const StartRecord& start);
@@ -151,6 +155,7 @@ class Ledger {
   std::uint64_t inherited_successes_ = 0;
   AttemptTotals totals_;
   bool must_restart_ = false;
+  bool implies_at_once_ = true;
 };
 
 }  // namespace weft

@@ -81,6 +81,16 @@ void Ledger::imply_ancestors(TaskRef task) {
   }
 }
 
+void Ledger::draw_implications() {
+  implies_at_once_ = true;
+  for (JobId job; job < jobs_.size(); ++job.value) {
+    if (!is_finite(accounts_[job].first_start)) continue;
+    for (TaskId task; task < jobs_[job].task_count(); ++task.value) {
+      if (progress_[job].tasks[task].attempts != 0) imply_ancestors({job, task});
+    }
+  }
+}
+
 void Ledger::skip_descendants(TaskRef task) {
   const Job& job = jobs_[task.job];
   std::vector<Mark>& marks = marks_[task.job];

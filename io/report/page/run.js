@@ -25,7 +25,7 @@ function usageCards(run) {
   return [
     card("CPUs", chart(timeAxis, {title: "CPUs"}, [series("cpus", "available", grey, "dashes"),
       series("cpus_held", "held by tasks", palette[0], "area"), series("cpus_used", "used", palette[1])])),
-    card("Memory", chart(timeAxis, {title: "memory", kind: "bytes"}, [
+    hasAny([...run.usage.memory_held, ...run.usage.memory_used]) && card("Memory", chart(timeAxis, {title: "memory", kind: "bytes"}, [
       series("memory_held", "held by tasks", palette[0], "area"),
       series("memory_used", "sum of the running tasks' peaks", palette[1])]))];
 }

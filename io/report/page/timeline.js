@@ -14,7 +14,7 @@ class Timeline {
     this.whole = {time: [run.begin, Math.max(run.end, run.begin + 1e-6)], rows: [0, this.agents.length]};
     this.view = {...this.whole};
     this.height = Math.min(560, Math.max(90, 22 * this.agents.length * most(this.lanes)));
-    this.left = 70;
+    this.left = 76;
     this.canvas = html("canvas", {id: "timeline", style: `height: ${this.height + 24}px`});
     this.listen();
     new ResizeObserver(() => this.draw()).observe(this.canvas);
