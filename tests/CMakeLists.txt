@@ -25,3 +25,7 @@ add_test(NAME four_ranks COMMAND ${MPIEXEC_EXECUTABLE} -n 4 $<TARGET_FILE:rank_t
 set_tests_properties(four_ranks PROPERTIES TIMEOUT 120 ENVIRONMENT
   "OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_rmaps_base_oversubscribe=1;\
 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe")
+
+# The MPI program that e2e/test_library.py launches.
+add_executable(library_user e2e/library_user.cpp)
+target_link_libraries(library_user PRIVATE weft::weft)

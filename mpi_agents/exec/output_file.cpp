@@ -6,14 +6,19 @@ namespace weft {
 
 Captured OutputFile::append(const Capture& out, const Capture& err) {
   if (out.empty() && err.empty()) return {};
+  const std::lock_guard lock(mutex_);  // So that only one attempt's output is in memory at a time.
+  return append(out.contents(), err.contents());
+}
+
+Captured OutputFile::append(std::string out, std::string_view err) {
   const std::lock_guard lock(mutex_);
   if (!file_) {
     make_folders_for(path_, 0700);
     file_ = open_file(path_, O_WRONLY | O_CREAT | O_APPEND);
   }
-  std::string bytes = out.contents();
+  std::string bytes = std::move(out);
   const std::size_t stdout_bytes = bytes.size();
-  bytes += err.contents();
+  bytes += err;
   // The rest of a short write could land after another rank's bytes, so it serves only to learn the cause.
   const ssize_t written = or_throw(write(file_.get(), bytes.data(), bytes.size()), path_);
   if (written < std::ssize(bytes)) {

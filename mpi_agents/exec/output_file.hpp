@@ -17,10 +17,11 @@ class OutputFile {
 
   // Throws std::system_error unless all was written.
   Captured append(const Capture& out, const Capture& err);
+  Captured append(std::string out, std::string_view err);
 
  private:
   std::string path_;
-  std::mutex mutex_;
+  std::recursive_mutex mutex_;
   Descriptor file_;
 };
 

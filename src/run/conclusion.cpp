@@ -54,6 +54,12 @@ bool attempt(const std::string& what, const auto& action) {
 
 int conclude(const RunFolder& folder, LaunchId launch, SummaryStyle style) {
   Replay replay = replay_finished(folder, launch);
+  return conclude(replay, style);
+}
+
+int conclude(Replay& replay, SummaryStyle style) {
+  const RunFolder& folder = replay.folder();
+  const LaunchId launch = replay.info().number;
   const bool recorded = attempt("write " + folder.hdf5_file(), [&] { write_run_h5(replay); });
   std::error_code ignored;
   std::filesystem::remove(folder.live_folder(launch), ignored);  // Unless a killed agent left output there.

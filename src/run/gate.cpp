@@ -11,7 +11,9 @@ namespace {
 
 constexpr Seconds sync_period{1};
 
-std::string unwritable(const std::error_code& error) { return "cannot write the journal: " + error.message(); }
+std::string unwritable(const std::error_code& error) {
+  return "cannot write the journal: " + error.message();
+}
 
 }  // namespace
 
@@ -22,11 +24,13 @@ Gate::Gate(AgentId self, JournalWriter writer, Seconds clock_offset, Doorbell& d
       doorbell_(doorbell),
       writer_(std::move(writer)) {}
 
-void Gate::open(Agent& agent, Executor& executor) {
+void Gate::open(Agent& agent, Executor& executor, bool lazy) {
   const std::scoped_lock lock(mutex_);
   agent_ = &agent;
   executor_ = &executor;
+  lazy_ = lazy;
   const auto round = [this] {
+    if (lazy_) enter([&](Agent&) { write_journal(); });
     if (unsynced_) sync_to_disk();
     return sync_period;
   };
@@ -36,6 +40,7 @@ void Gate::open(Agent& agent, Executor& executor) {
 void Gate::close() {
   {
     const std::scoped_lock lock(mutex_);
+    if (lazy_ && agent_ != nullptr) write_journal();
     agent_ = nullptr;
   }
   syncs_.reset();
@@ -77,7 +82,8 @@ void Gate::cancel(std::uint32_t slot) {
 }
 
 void Gate::end_unstarted(std::uint32_t slot) {
-  follow_ups_.emplace_back([this, slot] { agent_->on_ended(slot, {.outcome = Outcome::cancelled, .end = now()}); });
+  follow_ups_.emplace_back(
+      [this, slot] { agent_->on_ended(slot, {.outcome = Outcome::cancelled, .end = now()}); });
 }
 
 void Gate::set_alarm(Seconds time) {
@@ -90,9 +96,14 @@ void Gate::ring_alarm_if_due(Agent& agent) {
   agent.on_alarm();
 }
 
-void Gate::append(const Record& record) { writer_.append(self_, record); unflushed_ = true; }
+void Gate::append(const Record& record) {
+  writer_.append(self_, record);
+  unflushed_ = true;
+}
 
-bool Gate::flush() {
+bool Gate::flush() { return (lazy_ && !failed_) || write_journal(); }
+
+bool Gate::write_journal() {
   const std::error_code error = writer_.flush();
   if (std::exchange(unflushed_, false)) unsynced_ = true;
   if (error) stop_over(unwritable(error));
@@ -100,7 +111,7 @@ bool Gate::flush() {
 }
 
 void Gate::sync(Callback done) {
-  flush();
+  write_journal();
   if (one_host_) return follow_ups_.push_back(std::move(done));
   syncs_->add([this, done = std::move(done)] {
     sync_to_disk();

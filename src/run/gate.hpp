@@ -20,7 +20,9 @@ class Gate final : public Clock, public Journal, public Executor {
   // The run's clock is host_time() plus `clock_offset`. With `one_host`, a write is all that a sync needs.
   Gate(AgentId self, JournalWriter writer, Seconds clock_offset, Doorbell& doorbell, bool one_host);
 
-  void open(Agent& agent, Executor& executor);
+  // A `lazy` journal is written only every second or megabyte. That suits a run in which no rank outlives
+  // another, and a write would cost more than a task.
+  void open(Agent& agent, Executor& executor, bool lazy = false);
   // After this nothing enters, and the journal is on the disk.
   void close();
 
@@ -53,6 +55,7 @@ class Gate final : public Clock, public Journal, public Executor {
 
  private:
   void leave();
+  bool write_journal();
   void stop_over(const std::string& cause);
   void end_unstarted(std::uint32_t slot);
   void sync_to_disk();
@@ -69,6 +72,7 @@ class Gate final : public Clock, public Journal, public Executor {
   Executor* executor_ = nullptr;
   JournalWriter writer_;
   bool unflushed_ = false;
+  bool lazy_ = false;
   bool failed_ = false;
   std::vector<Assignment> starts_;
   std::vector<Callback> follow_ups_;  // For when the agent has returned from its port calls.

@@ -26,8 +26,8 @@ class Rank {
         files_(RunFolder(brief.folder), brief.terms.launch),
         muster_(std::move(muster)),
         fabric_(session, brief.terms.window, muster_.window_words),
-        gate_(session.rank(), JournalWriter(files_.folder(), files_.launch(), this_host()), muster_.clock_offset,
-              fabric_.doorbell(), session.on_one_host()),
+        gate_(session.rank(), JournalWriter(files_.folder(), files_.launch(), this_host()),
+              muster_.clock_offset, fabric_.doorbell(), session.on_one_host()),
         detector_(brief.terms.lease),
         archive_(brief, muster_, gate_),
         agent_(session.rank(), getpid(), muster_.roster.settings,
@@ -43,20 +43,21 @@ class Rank {
     end_.whole = wait_for_the_rest();
     close();
     if (end_.led) {
- archive_.save_history();
- if (!end_.whole) files_.mark(Marker::incomplete);
-files_.mark(Marker::finished);
-}
+      archive_.save_history();
+      if (!end_.whole) files_.mark(Marker::incomplete);
+      files_.mark(Marker::finished);
+    }
     return end_;
   }
 
  private:
   std::unique_ptr<Executor> make_executor() {
-    ExecutorCallbacks callbacks{
-        .now = [this] { return gate_.now(); },
-        .on_ended = [this](std::uint32_t slot,
-                           const Ending& ending) { gate_.enter([&](Agent& agent) { agent.on_ended(slot, ending); }); },
-        .on_trouble = [this](const std::string& cause) { gate_.fail(cause); }};
+    ExecutorCallbacks callbacks{.now = [this] { return gate_.now(); },
+                                .on_ended =
+                                    [this](std::uint32_t slot, const Ending& ending) {
+                                      gate_.enter([&](Agent& agent) { agent.on_ended(slot, ending); });
+                                    },
+                                .on_trouble = [this](const std::string& cause) { gate_.fail(cause); }};
     if (const auto scale = brief_.terms.emulation_scale)
       return make_timer_executor(muster_.cluster->agents[session_.rank()], *scale, std::move(callbacks));
     if (hooks_.make_executor) return hooks_.make_executor(executor_settings(), std::move(callbacks));
@@ -70,7 +71,8 @@ files_.mark(Marker::finished);
         .place = {session_.host_rank(), static_cast<std::uint32_t>(session_.neighbours().size())},
         .allotment = muster_.allotment,
         .capacity = agents[session_.rank()].capacity,
-        .run_has_gpus = std::ranges::any_of(agents, [](const Resource& agent) { return agent.capacity.gpus > 0; }),
+        .run_has_gpus =
+            std::ranges::any_of(agents, [](const Resource& agent) { return agent.capacity.gpus > 0; }),
         .pin = brief_.terms.pin,
         .environment = brief_.environment,
         .run_folder = brief_.folder,
@@ -88,7 +90,7 @@ files_.mark(Marker::finished);
     fabric_.poll();  // Makes the posted words visible. No letter comes before the barrier.
     session_.barrier();
     feed_watchdog(never);
-    gate_.open(agent_, *executor_);
+    gate_.open(agent_, *executor_, hooks_.lazy_journal);
     const auto leased = session_.size() > 1 ? hooks_.keeper : std::nullopt;
     if (leased) {
       leased->renew_lease(std::chrono::steady_clock::now() +
@@ -118,7 +120,8 @@ files_.mark(Marker::finished);
       });
     }
     if (finished_) return;
-    fabric_.doorbell().wait(rings, std::min({fabric_.pause(), next_check_ - host_time(), gate_.alarm() - gate_.now()}));
+    fabric_.doorbell().wait(
+        rings, std::min({fabric_.pause(), next_check_ - host_time(), gate_.alarm() - gate_.now()}));
   }
 
   std::vector<AgentId> check_pulses() {

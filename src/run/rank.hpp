@@ -18,6 +18,7 @@ struct RankHooks {
   std::function<std::unique_ptr<Executor>(ExecutorSettings, ExecutorCallbacks)> make_executor;
   // Called when the launch is sure to begin.
   std::function<void()> on_mustered;
+  bool lazy_journal = false;  // See Gate::open.
 };
 
 struct RankEnd {

@@ -1,0 +1,108 @@
+#include "src/library/embedded_run.hpp"
+
+#include <cmath>
+
+#include "io/journal/liveness.hpp"
+#include "io/report/failures.hpp"
+#include "jobs/input_error.hpp"
+#include "jobs/ledger/summary.hpp"
+#include "src/library/function_executor.hpp"
+#include "src/run/launch_files.hpp"
+#include "src/run/muster.hpp"
+#include "src/run/rank.hpp"
+#include "src/run/supervisor.hpp"
+
+namespace weft {
+namespace {
+
+constexpr std::size_t most_faults = 100;
+// No keeper can end the functions of a silent rank, so they are never given to another.
+constexpr Seconds endless_lease{1e7};
+
+void require_same_workflow(Session& session, const Outline& outline) {
+  ImageWriter writer;
+  const std::uint64_t digest = outline.digest();
+  writer.value(digest);
+  const Image at_root = session.broadcast(std::move(writer).finish());
+  if (!session.all_agree(ImageReader(at_root.bytes).value<std::uint64_t>() == digest))
+    throw InputError("every rank must build the same workflow, in the same order");
+}
+
+Brief begin(const Outline& outline, const Choices& choices) {
+  if (choices.resume && choices.out.empty()) throw InputError("`resume` needs `out`");
+  JobTerms terms;
+  if (choices.deadline_seconds >= 0) terms.deadline = Seconds(choices.deadline_seconds);
+  std::vector<Job> jobs{outline.to_job(terms)};
+  const RunFolder folder = RunFolder::create(choices.out);
+  Brief brief{.terms = {.settings = {.max_failures = choices.max_failures}, .lease = endless_lease},
+              .folder = folder.path(),
+              .history = {.enabled = false}};
+  if (choices.cpus > 0) brief.terms.millicpus = std::llround(choices.cpus * millicpus_per_cpu);
+  if (choices.memory_bytes > 0) brief.terms.memory_bytes = choices.memory_bytes;
+  const LaunchRequest request{.info = {.policy = "adaptive", .max_failures = choices.max_failures},
+                              .resume = choices.resume};
+  enter_launch(brief.terms, begin_launch(folder, std::move(jobs), request));
+  return brief;
+}
+
+Image conclude_for_all(const LaunchFiles& files) {
+  const Pulse pulse(files.folder(), files.launch());
+  JobStore store(files.folder(), files.launch());
+  close_inbox(store);
+  files.tidy();
+  Replay replay = replay_finished(files.folder(), files.launch());
+  ImageWriter writer;
+  writer.value(conclude(replay, SummaryStyle::none));
+  writer.value(summarise(replay.ledger(), replay.info().launched));
+  for (const Failure& failure : find_failures(replay, most_faults)) {
+    std::string message;
+    for (const std::string& line : failure.error_lines) message += (message.empty() ? "" : "\n") + line;
+    put_text(writer, replay.ledger().jobs()[failure.task.job].task_name(failure.task.task));
+    put_text(writer, message);
+  }
+  return std::move(writer).finish();
+}
+
+Report decode_report(const Image& image, const std::string& folder) {
+  ImageReader reader(image.bytes);
+  const int status = reader.value<int>();
+  const auto& summary = reader.value<Summary>();
+  Report report{.status = status,
+                .out = folder,
+                .makespan_seconds = summary.makespan.count(),
+                .done = summary.tasks[TaskState::done],
+                .failed = summary.tasks[TaskState::failed],
+                .skipped = summary.tasks[TaskState::skipped],
+                .cancelled = summary.tasks[TaskState::cancelled],
+                .pending = summary.tasks[TaskState::pending]};
+  while (!reader.at_end()) report.faults.push_back({take_text(reader), take_text(reader)});
+  return report;
+}
+
+}  // namespace
+
+Report run_embedded(Session session, const Outline& outline, const Choices& choices) {
+  std::optional<LaunchFiles> files;
+  bool mustered = false;
+  try {
+    require_same_workflow(session, outline);
+    const Brief brief =
+        decode_brief(decide_at_root(session, [&] { return encode(begin(outline, choices)); }));
+    files.emplace(RunFolder(brief.folder), brief.terms.launch);
+    const RankHooks hooks{.make_executor = std::bind_front(make_function_executor, std::cref(outline)),
+                          .on_mustered = [&] { mustered = true; },
+                          .lazy_journal = true};
+    if (!run_rank(session, brief, hooks).whole)
+      throw std::runtime_error("a rank was lost; resume from " + brief.folder);
+    Report report =
+        decode_report(decide_at_root(session, [&] { return conclude_for_all(*files); }), brief.folder);
+    session.close();
+    return report;
+  } catch (const InputError&) {
+    if (files && !mustered && session.rank() == 0) undo_launch(*files);
+    session.close();
+    throw;
+  }
+}
+
+}  // namespace weft

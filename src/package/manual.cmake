@@ -1,0 +1,17 @@
+# Writes weft.1 from the program's own help. Run with -Dprogram=PATH -Dversion=TEXT.
+function(help_text result)
+  execute_process(COMMAND ${program} ${ARGN} --help OUTPUT_VARIABLE text)
+  string(REPLACE "\\" "\\e" text "${text}")
+  string(REPLACE "-" "\\-" text "${text}")
+  string(REGEX REPLACE "\n([.'])" "\n\\\\&\\1" text "${text}")
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+help_text(overview)
+string(REGEX MATCHALL "\n  [a-z]+" names "${overview}")
+foreach(name ${names})
+  string(STRIP ${name} name)
+  help_text(text ${name})
+  string(APPEND commands ".SS weft ${name}\n.nf\n${text}.fi\n")
+endforeach()
+configure_file(${CMAKE_CURRENT_LIST_DIR}/weft.1.in weft.1 @ONLY)

@@ -1,0 +1,93 @@
+"""What is installed works away from the checkout. Only WEFT_TEST_CLONE=1 builds the tree again."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from conftest import BINARY, ROOT
+from test_tasks import AS_ROOT
+
+
+def call(*words, cwd):
+    env = os.environ | AS_ROOT | {"XDG_STATE_HOME": str(cwd / "state")}
+    result = subprocess.run(words, cwd=cwd, env=env, text=True, capture_output=True, timeout=3600)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def needs(program):
+    return pytest.mark.skipif(not shutil.which(program), reason=f"needs {program}")
+
+
+def assert_runs(prefix, folder):
+    summary = call(prefix / "bin/weft", "run", "--json", "--agents=2", "--array=1-3", "--", "true",
+                   cwd=folder)
+    assert json.loads(summary)["tasks"]["done"] == 3
+    call(prefix / "bin/weft", "check", prefix / "share/weft/examples/demo.yaml", cwd=folder)
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """Installed in one place and then moved, as a package is."""
+    folder = tmp_path_factory.mktemp("installed")
+    call("cmake", "--install", BINARY.parent, "--prefix", folder / "first", cwd=folder)
+    return (folder / "first").rename(folder / "moved")
+
+
+def test_the_installed_program_runs_and_has_its_files(prefix, tmp_path):
+    assert_runs(prefix, tmp_path)
+    assert list(prefix.glob("share/weft/slurm/*.sh")) and (prefix / "share/doc/weft/docs/tasks.md").exists()
+    manual = (prefix / "share/man/man1/weft.1").read_text()
+    assert ".SS weft run" in manual and r"\-\-resume" in manual
+
+
+def test_the_example_builds_against_the_installed_library(prefix, tmp_path):
+    call("cmake", "-S", prefix / "share/weft/examples/library", "-B", "build",
+         f"-DCMAKE_PREFIX_PATH={prefix}", cwd=tmp_path)
+    assert str(ROOT) + "/" not in call("cmake", "--build", "build", "--verbose", cwd=tmp_path)
+    printed = call("mpirun", "--oversubscribe", "-n", "2", "build/primes", cwd=tmp_path)
+    assert printed.startswith("148933 primes")
+
+
+def test_bash_completes_commands_and_options(prefix):
+    script = 'source "$1"; shift; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _weft; echo "${COMPREPLY[@]}"'
+    start = ("bash", "-c", script, "bash", "share/bash-completion/completions/weft", "bin/weft")
+    assert call(*start, "sta", cwd=prefix) == "status\n"
+    assert call(*start, "run", "--resu", cwd=prefix) == "--resume\n"
+
+
+@needs("zsh")
+def test_zsh_completes_commands_and_options(prefix):
+    script = 'words=("$@") CURRENT=$#; _describe() print -l -- ${(P)2}; source share/zsh/site-functions/_weft'
+    start = ("zsh", "-fc", script, "zsh", "bin/weft")
+    assert re.search("^status:show", call(*start, "", cwd=prefix), re.MULTILINE)
+    assert "--resume" in call(*start, "run", "--", cwd=prefix).split()
+
+
+@needs("dpkg-shlibdeps")
+def test_the_debian_package(tmp_path):
+    call("cpack", "--config", BINARY.parent / "CPackConfig.cmake", "-B", tmp_path, cwd=tmp_path)
+    (package,) = tmp_path.glob("weft_*.deb")
+    depends = call("dpkg-deb", "--field", package, "Depends", cwd=tmp_path)
+    assert all(name in depends for name in ("openmpi-bin", "libhdf5", "libhwloc", "libstdc++"))
+    call("dpkg-deb", "--extract", package, "root", cwd=tmp_path)
+    assert_runs(tmp_path / "root/usr", tmp_path)
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
+def test_a_clone_is_complete(tmp_path):
+    call("git", "clone", "--depth=1", ROOT.as_uri(), "clone", cwd=tmp_path)
+    call("cmake", "-S", "clone", "-B", "build", cwd=tmp_path)
+    for source in (tmp_path / "clone").rglob("*.[ch]pp"):
+        for header in re.findall(r'^#include "(.+/.+\.hpp)"', source.read_text(), re.MULTILINE):
+            assert (tmp_path / "clone" / header).exists(), source
+    if os.environ.get("WEFT_TEST_CLONE"):
+        call("cmake", "--build", "build", "--parallel", str(os.cpu_count()), cwd=tmp_path)
+        call("cmake", "--install", "build", "--prefix", tmp_path / "prefix", cwd=tmp_path)
+        for name in ("clone", "build"):
+            shutil.rmtree(tmp_path / name)
+        assert_runs(tmp_path / "prefix", tmp_path)
