@@ -1,4 +1,5 @@
 #include "io/journal/job_store.hpp"
+#include "io/formats/quantities.hpp"
 
 #include <algorithm>
 
@@ -64,7 +65,7 @@ bool JobStore::submit(std::vector<Job> jobs, bool adopt) {
   if (jobs.empty()) return true;
 
   const LaunchInfo info = read_launch(folder_, launch_);
-  const Seconds now = std::max(info.launched, unix_time() - info.started_at);
+  const Seconds now = std::max(info.launched, unix_time_now() - info.started_at);
   std::vector<Inheritance> inherited;
   for (Job& job : jobs) {
     inherited.push_back({.submitted = true, .deadline_at = job.terms.deadline_at});

@@ -1,4 +1,5 @@
 #include "io/journal/launch.hpp"
+#include "io/formats/quantities.hpp"
 
 #include <fmt/core.h>
 
@@ -24,7 +25,7 @@ LaunchInfo next_launch(const RunFolder& folder, const LaunchRequest& request, bo
   LaunchInfo info = request.info;
   const LaunchId last = folder.last_taken();
   info.number = last + 1;
-  info.started_at = unix_time();
+  info.started_at = unix_time_now();
   info.launched = Seconds{0};
   if (last == 0) return info;
 
@@ -41,7 +42,7 @@ LaunchInfo next_launch(const RunFolder& folder, const LaunchRequest& request, bo
   }
   if (must_be_free && settled_liveness(folder, last) == Liveness::live) refuse_live(folder);
   info.started_at = before.started_at;
-  info.launched = std::max(unix_time(), last_sign_of_life(folder, before)) - info.started_at;
+  info.launched = std::max(unix_time_now(), last_sign_of_life(folder, before)) - info.started_at;
   return info;
 }
 
@@ -65,8 +66,6 @@ std::string_view explain(RunReason reason) {
 }
 
 }  // namespace
-
-Seconds unix_time() { return std::chrono::system_clock::now().time_since_epoch(); }
 
 void settle_deadline(JobTerms& terms, Seconds started_at) {
   if (is_stated(terms.deadline_at)) terms.deadline = terms.deadline_at - started_at - terms.arrival;

@@ -50,8 +50,6 @@ std::string preview_launch(const RunFolder& folder, std::vector<Job> jobs, const
 
 LaunchInfo read_launch(const RunFolder& folder, LaunchId launch);
 
-Seconds unix_time();
-
 // Turns `deadline_at`, if it is stated, into a deadline after the arrival.
 void settle_deadline(JobTerms& terms, Seconds started_at);
 

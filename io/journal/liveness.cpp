@@ -7,6 +7,7 @@
 #include <sstream>
 #include <thread>
 
+#include "io/formats/quantities.hpp"
 #include "io/journal/file.hpp"
 #include "io/journal/launch.hpp"
 #include "io/journal/launch_file.hpp"
@@ -77,7 +78,7 @@ bool pulse_goes_on(const RunFolder& folder, const LaunchInfo& info, bool trust_f
   const auto began = std::chrono::steady_clock::now();
   while (!has_ended(folder, info.number)) {
     if (last_sign_of_life(folder, info) != first) return true;
-    const Seconds age = unix_time() - first;
+    const Seconds age = unix_time_now() - first;
     if (trust_fresh && std::chrono::abs(age) < longest_silence) return true;
     const Seconds watched = std::chrono::steady_clock::now() - began;
     if (watched >= (age > longest_silence ? shortest_watch : longest_silence)) break;
@@ -106,7 +107,7 @@ Liveness judge(const RunFolder& folder, LaunchId launch, bool settle) {
   return has_ended(folder, launch) ? Liveness::ended : Liveness::dead;  // It may have ended meanwhile.
 }
 
-std::string time_stamp() { return fmt::format("{}\n", unix_time().count()); }
+std::string time_stamp() { return fmt::format("{}\n", unix_time_now().count()); }
 
 }  // namespace
 
@@ -136,7 +137,8 @@ Pulse::Pulse(const RunFolder& folder, LaunchId launch) {
   const auto renew = [path = folder.launch_file(launch, "pulse")] {
     try {
       // In place and of one length, so that it needs no new room on a full disk.
-      write_all(open_file(path, O_WRONLY | O_CREAT), fmt::format("{:020.6f}\n", unix_time().count()), path);
+      write_all(open_file(path, O_WRONLY | O_CREAT), fmt::format("{:020.6f}\n", unix_time_now().count()),
+                path);
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the journal reports a bad disk.
     }
     return pulse_period;

@@ -152,7 +152,7 @@ class RunRequest {
 
   const Options& options_;
   const Arguments& words_;
-  const Seconds asked_at_ = unix_time();
+  const Seconds asked_at_ = unix_time_now();
   const RunOptions run_;
   const std::optional<double> scale_;
   std::optional<Seconds> lease_;

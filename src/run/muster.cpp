@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "io/formats/quantities.hpp"
 #include "io/journal/file.hpp"
 #include "io/journal/liveness.hpp"
 #include "jobs/input_error.hpp"
@@ -50,14 +51,15 @@ Roster enrol(const Brief& brief, std::span<const Image> introductions) {
     if (const std::string trouble = take_text(reader); !trouble.empty())
       throw InputError(fmt::format("every host must see the run folder, but on {}: {}", agent.host, trouble));
   }
-  if (brief.cluster_file) roster.cluster = apply_cluster_file(*brief.cluster_file, std::move(roster.cluster.agents));
+  if (brief.cluster_file)
+    roster.cluster = apply_cluster_file(*brief.cluster_file, std::move(roster.cluster.agents));
   if (brief.terms.emulation_scale) scale_times(roster.cluster, *brief.terms.emulation_scale);
   return roster;
 }
 
 Seconds set_clock(Session& session, const LaunchTerms& terms) {
   ImageWriter writer;
-  writer.value(std::max(unix_time() - terms.started_at, terms.settings.launched) - host_time());
+  writer.value(std::max(unix_time_now() - terms.started_at, terms.settings.launched) - host_time());
   const Image at_root = session.broadcast(std::move(writer).finish());
   return ImageReader(at_root.bytes).value<Seconds>() + session.clock_offset();
 }
@@ -84,7 +86,8 @@ Image decide_at_root(Session& session, const std::function<Image()>& action) {
 Muster call_muster(Session& session, const Brief& brief) {
   const LaunchFiles files(RunFolder(brief.folder), brief.terms.launch);
   Muster muster;
-  muster.allotment = find_allotment({session.host_rank(), static_cast<std::uint32_t>(session.neighbours().size())});
+  muster.allotment =
+      find_allotment({session.host_rank(), static_cast<std::uint32_t>(session.neighbours().size())});
   muster.clock_offset = set_clock(session, brief.terms);
   const std::vector<Image> introductions = session.gather(introduce(brief, muster));
 

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "io/formats/quantities.hpp"
 #include "io/journal/file.hpp"
 #include "io/journal/liveness.hpp"
 #include "jobs/input_error.hpp"
@@ -119,7 +120,7 @@ class Supervisor {
     files_.look_again();
     const bool again = files_.has_roster() ? wind_up() : retry_start(interrupted);
     files_.tidy();
-    const Seconds now = unix_time() - brief_.terms.started_at;
+    const Seconds now = unix_time_now() - brief_.terms.started_at;
     return again && !interrupted && now < brief_.terms.settings.stop_at;
   }
 
