@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "io/formats/swf.hpp"
 #include "jobs/predict/replay.hpp"
@@ -12,11 +13,33 @@ namespace {
 Value amount(double field) { return field < 0 ? Value{} : Value::of_number(field); }
 Value category(double field) { return field < 0 ? Value{} : Value{.label = Value::of_number(field).label}; }
 
+double end_of(const SwfRecord& job) {
+  return job.run_time < 0 ? never.count() : job.submit + std::max(job.wait, 0.0) + job.run_time;
+}
+
+// For each job, the share of its request that its user's latest finished job had used, or -1. It tells
+// whether that user's jobs are failing at once, or running to their limits.
+std::vector<double> latest_shares(const std::vector<SwfRecord>& jobs) {
+  std::map<std::pair<double, double>, double> by_user_and_end;
+  for (const SwfRecord& job : jobs) {
+    if (job.requested_time > 0) by_user_and_end[{job.user, end_of(job)}] = job.run_time / job.requested_time;
+  }
+  std::vector<double> shares;
+  shares.reserve(jobs.size());
+  for (const SwfRecord& job : jobs) {
+    auto latest = by_user_and_end.lower_bound({job.user, job.submit});
+    const bool is_known = latest != by_user_and_end.begin() && (--latest)->first.first == job.user;
+    shares.push_back(is_known ? latest->second : -1);
+  }
+  return shares;
+}
+
 // Only what is known at submission. Some logs give the size that was asked for as the size allocated.
-std::array<Value, 8> attributes_of(const SwfRecord& job) {
+std::array<Value, 9> attributes_of(const SwfRecord& job, double latest_share) {
   return {amount(job.requested_processors > 0 ? job.requested_processors : job.processors),
           amount(job.requested_time),
           amount(job.requested_memory),
+          amount(latest_share),
           category(job.user),
           category(job.group),
           category(job.executable),
@@ -28,12 +51,12 @@ std::array<Value, 8> attributes_of(const SwfRecord& job) {
 
 std::vector<LoggedPrediction> replay_batch_log(const std::string& path, Lookup lookup) {
   const auto jobs = read_swf(path);
-  Examples log{.rows = {attributes_of({}).size()}};
+  const auto shares = latest_shares(jobs);
+  Examples log{.rows = {attributes_of({}, 0).size()}};
   for (const SwfRecord& job : jobs) {
-    log.rows.add(attributes_of(job));
+    log.rows.add(attributes_of(job, shares[log.size()]));
     log.costs.push_back(static_cast<float>(std::max(job.run_time, 0.0)));
-    log.dates.push_back(
-        {job.submit, job.run_time < 0 ? never.count() : job.submit + std::max(job.wait, 0.0) + job.run_time});
+    log.dates.push_back({job.submit, end_of(job)});
   }
   const auto predicted = replay(log, lookup);
   std::vector<LoggedPrediction> predictions(jobs.size());

@@ -12,7 +12,7 @@ constexpr std::size_t lanes = 16;
 constexpr std::uint32_t bucket_rows = 64;
 constexpr std::size_t ranked_per_neighbour = 12;  // In each table.
 constexpr std::size_t most_fine_tables = 2;
-constexpr float least_fine_weight = 1;
+constexpr float least_fine_weight = 0.3F;
 
 using Lanes = std::array<float, lanes>;
 

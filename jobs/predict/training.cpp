@@ -15,10 +15,15 @@ constexpr std::size_t batch_size = 32;
 constexpr float first_rate = 0.08F;
 constexpr float weight_restraint = 1;
 constexpr float slope_restraint = 4;
-constexpr float family_friction = 0.05F;  // Holds at 0 the slopes that only a few families speak for.
-// With a finer scatter the weights would learn to pick out single rows that happen to agree.
-constexpr float least_scatter = 0.15F;
 constexpr float least_weight = 0.05F;
+
+// A few large families are few facts, however many rows they fill. Friction holds at 0 the slopes that only
+// they speak for, and a coarse scatter keeps the weights from picking out families that happen to agree.
+struct Caution {
+  float friction = 0;
+  float least_scatter = 0.02F;
+};
+constexpr Caution family_caution{0.05F, 0.15F};
 
 struct Trial {
   std::uint32_t row = 0;
@@ -71,11 +76,11 @@ void find_neighbours(std::span<Trial> drawn, const Trials& trials, const HashInd
 // likelihood of a trial's cost, if it is a neighbour's, drawn by vote, plus heavy-tailed noise.
 class Descent {
  public:
-  Descent(const Points& points, Metric first, std::size_t trial_count, float friction)
+  Descent(const Points& points, Metric first, std::size_t trial_count, Caution caution)
       : metric(std::move(first)),
         points_(points),
         doubt_(1.0F / static_cast<float>(trial_count)),
-        friction_(friction) {
+        caution_(caution) {
     for (const float weight : metric.weights) parameters_.push_back(std::log(std::max(weight, 1e-6F)));
     parameters_.insert(parameters_.end(), metric.slopes.begin(), metric.slopes.end());
     parameters_.push_back(std::log(metric.scatter));
@@ -123,7 +128,7 @@ class Descent {
       const bool is_slope = at >= width && at + 1 < parameters_.size();
       const float restraint =
           (is_slope ? slope_restraint : weight_restraint) * (parameters_[at] - prior_[at]);
-      const float friction = is_slope ? friction_ * std::tanh(50 * parameters_[at]) : 0;
+      const float friction = is_slope ? caution_.friction * std::tanh(50 * parameters_[at]) : 0;
       const float slope = gradient_[at] / static_cast<float>(batch) + doubt_ * restraint + friction;
       momentum_[at] += 0.2F * (slope - momentum_[at]);
       energy_[at] += 0.05F * (slope * slope - energy_[at]);
@@ -136,7 +141,7 @@ class Descent {
     }
     std::copy_n(parameters_.begin() + static_cast<std::ptrdiff_t>(width), metric.numbers,
                 metric.slopes.begin());
-    parameters_.back() = std::max(parameters_.back(), std::log(least_scatter));
+    parameters_.back() = std::max(parameters_.back(), std::log(caution_.least_scatter));
     metric.scatter = std::exp(parameters_.back());
   }
 
@@ -165,7 +170,7 @@ class Descent {
 
   const Points& points_;
   float doubt_;
-  float friction_;
+  Caution caution_;
   float settled_ = 0;
   std::vector<float> parameters_, prior_, gradient_, momentum_, energy_;
   std::vector<float> gaps_, votes_, errors_, credits_;
@@ -190,7 +195,7 @@ double agreement(std::span<const Trial> drawn, const Trials& trials, const Metri
 Metric train_metric(const Trials& trials, Metric first) {
   auto drawn = draw_trials(trials);
   Descent descent(trials.points, std::move(first), drawn.size(),
-                  hides_families(trials) ? family_friction : 0);
+                  hides_families(trials) ? family_caution : Caution());
   const std::size_t batch = std::min(batch_size, drawn.size() / 4 + 1);
   const std::size_t steps = std::clamp<std::size_t>(drawn.size() / 12, 25, 150);
   std::size_t next = 0;
@@ -208,21 +213,15 @@ Metric train_metric(const Trials& trials, Metric first) {
 VoteRule choose_vote_rule(const Trials& trials, const HashIndex& index) {
   auto drawn = draw_trials(trials);
   find_neighbours(drawn, trials, index);
-  // The weights were fitted to these very rows, which flatters a sharp vote, the more so if they come in
-  // families. So the rules are listed from the broadest, and a later one has to be clearly better.
-  constexpr std::array<VoteRule, 7> rules = {{{0.35F, 0.1F, 4},
-                                              {0.6F, 0.15F, 4},
-                                              {0.6F, 0, 1.5F},
-                                              {1, 0.02F, 4},
-                                              {1, 0.5F, 2},
-                                              {1, 0, 1.5F},
-                                              {1.6F, 0, 1.5F}}};
-  const double margin = hides_families(trials) ? 1.01 : 1.001;
+  // From the broadest vote to the sharpest. A later rule has to be clearly better than an earlier one, since
+  // the weights were fitted to these very rows.
+  constexpr std::array<VoteRule, 6> rules = {
+      {{0.35F, 0.1F, 4}, {0.6F, 0.15F, 4}, {1, 0.02F, 4}, {}, {1, 0.5F, 2}, {1.6F}}};
   VoteRule best;
-  double best_score = 0;
+  double best_score = hides_families(trials) ? 0 : agreement(drawn, trials, index.metric(), best);
   for (const VoteRule& rule : rules) {
     const double score = agreement(drawn, trials, index.metric(), rule);
-    if (score <= margin * best_score) continue;
+    if (score <= 1.01 * best_score) continue;
     best_score = score;
     best = rule;
   }

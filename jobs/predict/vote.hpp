@@ -8,9 +8,9 @@
 namespace weft {
 
 struct VoteRule {
-  float sharpness = 1;  // A neighbour's vote falls as exp(-sharpness * distance).
-  float stiffness = 0;  // How hard a plane through the neighbours is held to the trend; 0 fits none.
-  float tolerance = 2;  // In scatters: how far two neighbours' costs may differ and still agree.
+  float sharpness = 1;     // A neighbour's vote falls as exp(-sharpness * distance).
+  float stiffness = 0;     // How hard a plane through the neighbours is held to the trend; 0 fits none.
+  float tolerance = 1.2F;  // In scatters: how far two neighbours' costs may differ and still agree.
 };
 
 struct Verdict {
