@@ -1,5 +1,7 @@
 // Picks the subcommand, and turns errors into a message and an exit status.
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <exception>
@@ -13,8 +15,15 @@ void print_usage(std::FILE* to) {
   fmt::print(to, "Usage: weft COMMAND [options]\n\n");
   for (const auto& command : weft::subcommands()) {
     if (command.purpose != nullptr) fmt::print(to, "  {:<10}{}\n", command.name, command.purpose);
-}
+  }
   fmt::print(to, "\n`weft COMMAND --help` lists a command's options.\n");
+}
+
+// Or a file that is opened later would take the place of a closed one.
+void open_standard_streams() {
+  int number = 0;
+  while (number >= 0 && number <= STDERR_FILENO) number = open("/dev/null", O_RDWR);
+  close(number);
 }
 
 int dispatch(const weft::Arguments& words) {
@@ -40,6 +49,7 @@ int dispatch(const weft::Arguments& words) {
 }  // namespace
 
 int main(int argc, char** argv) {
+  open_standard_streams();
   try {
     return dispatch({argv + 1, argv + argc});
   } catch (const weft::InputError& error) {

@@ -37,6 +37,8 @@ namespace {
 
 constexpr auto keeper_tick = 200ms;
 constexpr auto lapsed_tick = 20ms;
+constexpr auto wait_for_suspended_agent = 500ms;
+constexpr std::chrono::milliseconds longest_lapse = 10min;
 
 // Empty if the process is gone already.
 Descriptor watch_process(pid_t process) {
@@ -104,6 +106,11 @@ class Vigil {
   Descriptor superior_;
 };
 
+bool is_suspended(pid_t process) {
+  const char state = process_status(process).state;
+  return state == 'T' || state == 't';
+}
+
 // Counts only the time in which both the keeper and the agent could run.
 class Watchdog {
  public:
@@ -121,31 +128,45 @@ class Watchdog {
   }
 
  private:
-  static bool is_suspended(pid_t process) {
-    const char state = process_status(process).state;
-    return state == 'T' || state == 't';
-  }
-
   steady_clock::time_point checked_ = steady_clock::now();
   std::uint64_t feeds_ = 0;
   Seconds hunger_{0};
 };
 
-// Returns how long the keeper may sleep.
-std::chrono::milliseconds enforce_lease(Keeper::Shared& shared) {
-  const auto left = shared.lease_end.load() - steady_clock::now();
-  if (left > 0s) return left < keeper_tick ? std::chrono::ceil<std::chrono::milliseconds>(left) : keeper_tick;
-  ++shared.lapses;
+// While the lease has lapsed no task may run. They are first only stopped, because the cause is often a file
+// server that stalls or a job that was suspended whole, and then nobody has given this agent up.
+class LeaseGuard {
+ public:
+  // Returns how long the keeper may sleep.
+  std::chrono::milliseconds enforce(Keeper::Shared& shared) {
+    const auto left = shared.lease_end.load() - steady_clock::now();
+    if (left > 0s) {
+      if (std::exchange(lapsed_for_, 0ms) > 0ms) signal_all(tasks(shared), SIGCONT);
+      return left < keeper_tick ? std::chrono::ceil<std::chrono::milliseconds>(left) : keeper_tick;
+    }
+    lapsed_for_ += lapsed_tick;
+    const bool hopeless =
+        lapsed_for_ > (is_suspended(shared.agent) ? wait_for_suspended_agent : longest_lapse);
+    if (hopeless) ++shared.lapses;
+    signal_all(tasks(shared), hopeless ? SIGKILL : SIGSTOP);
+    return lapsed_tick;
+  }
+
+ private:
   // Tasks have process groups of their own; what MPI started for the agent does not.
-  auto tasks = descendants();
-  std::erase_if(tasks,
-                [&](pid_t process) { return process == shared.agent || getpgid(process) == getpid(); });
-  signal_all(tasks, SIGKILL);
-  return lapsed_tick;
-}
+  static std::vector<pid_t> tasks(const Keeper::Shared& shared) {
+    auto found = descendants();
+    std::erase_if(found,
+                  [&](pid_t process) { return process == shared.agent || getpgid(process) == getpid(); });
+    return found;
+  }
+
+  std::chrono::milliseconds lapsed_for_{0};  // Counted in ticks, so not while the keeper is suspended too.
+};
 
 int keep(Keeper::Shared& shared, Vigil vigil) {
-  for (Watchdog watchdog; vigil.wait(enforce_lease(shared));) {
+  LeaseGuard guard;
+  for (Watchdog watchdog; vigil.wait(guard.enforce(shared));) {
     if (const auto status = reap(shared.agent)) return *status;
     if (watchdog.is_starved(shared)) {
       std::fprintf(stderr, "weft: agent process %d is stuck, and its keeper ends it\n", shared.agent.load());

@@ -33,10 +33,11 @@ class Keeper {
   // Up to 8000 bytes for `on_death`. Before a clean exit, revoke it with an empty one.
   void leave_will(std::string_view will) const;
 
-  // From that moment until the next renewal, the keeper kills every task. At first the lease has no end.
+  // From that moment until the next renewal no task runs: the keeper stops them, and kills them if the agent
+  // is suspended or the lapse is long. At first the lease has no end.
   void renew_lease(Moment until) const;
   bool holds_lease() const;
-  // How often the keeper has found the lease lapsed. It counts before it kills.
+  // How often the keeper has killed over a lapse. It counts before it kills.
   std::uint64_t lapses() const;
 
   // The keeper ends the agent unless this is called again within `patience`, not counting time that the

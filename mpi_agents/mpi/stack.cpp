@@ -63,7 +63,8 @@ std::optional<LaunchedRank> launched_rank() {
   for (const auto& [rank_variable, size_variable] : conventions) {
     const auto rank = number_in(rank_variable);
     const auto size = number_in(size_variable);
-    if (rank && size) return LaunchedRank{*rank, *size};
+    if (rank && size)
+      return LaunchedRank{*rank, *size, !std::string_view(rank_variable).starts_with("SLURM")};
   }
   return std::nullopt;
 }

@@ -17,6 +17,7 @@ std::string mpiexec_path();
 struct LaunchedRank {
   std::uint32_t rank = 0;
   std::uint32_t size = 1;
+  bool by_mpirun = false;
 };
 
 // Read from the environment. Empty unless `mpirun` or `srun` started this process.

@@ -166,13 +166,15 @@ int run_command(const Arguments& words) {
   add_real_run_options(options);
   if (!options.parse(words)) return 0;
   const RunRequest request(options, words);
-  const LaunchedRank place = launched_rank().value_or(LaunchedRank{});
+  const auto place = launched_rank();
   if (request.run().dry_run) {
-    if (place.rank == 0) std::fputs(request.preview().c_str(), stdout);
+    if (!place || place->rank == 0) std::fputs(request.preview().c_str(), stdout);
     return 0;
   }
-  if (place.size > 1)
-    be_launched_rank(place, [&] { return request.begin().second; }, request.run().out, request.run().style);
+  // A step of one task may be a script that stands in for a batch script.
+  const bool launches_more = place && !place->by_mpirun && (request.run().agents > 1 || options.has("hosts"));
+  if (place && (place->size > 1 || !launches_more))
+    be_launched_rank(*place, [&] { return request.begin().second; }, request.run().out, request.run().style);
 
   Deployment deployment = request.deployment();
   auto [folder, brief] = request.begin();

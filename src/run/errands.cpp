@@ -5,7 +5,8 @@
 namespace weft {
 namespace {
 
-constexpr Seconds pause_after_error{1};
+constexpr Seconds pause_after_error{0.25};
+constexpr int tries_per_round = 20;
 constexpr Seconds longest_pause{3600};
 
 }  // namespace
@@ -33,7 +34,7 @@ void Errands::add(Errand errand) {
 }
 
 void Errands::work(Seconds pause) {
-  while (true) {
+  for (int failed_rounds = 0;;) {
     std::unique_lock lock(mutex_);
     changed_.wait_for(lock, std::min(pause, longest_pause), [&] { return closing_ || !waiting_.empty(); });
     if (closing_) return;
@@ -46,9 +47,11 @@ void Errands::work(Seconds pause) {
     lock.unlock();
     try {
       if (errand) errand();
+      errand = nullptr;
       if (!more) pause = round_();
+      failed_rounds = 0;
     } catch (const std::exception& error) {
-      on_error_(error.what());
+      if (errand || ++failed_rounds >= tries_per_round) on_error_(error.what());
       pause = pause_after_error;
     }
   }

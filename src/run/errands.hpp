@@ -18,7 +18,8 @@ class Errands {
   using Round = std::function<Seconds()>;
   using OnError = std::function<void(const std::string& cause)>;
 
-  // A round follows every errand too. What either throws goes to `on_error`.
+  // A round follows every errand too. What an errand throws goes to `on_error`; a round is first tried again
+  // for some seconds, since a shared file system has passing faults.
   Errands(Round round, Seconds first_pause, OnError on_error);
   // Waits for the errand under way, and drops the rest.
   ~Errands();

@@ -16,7 +16,7 @@ constexpr Epoch plans_kept = 3;
 
 FolderArchive::FolderArchive(const Brief& brief, Muster& muster, Gate& gate)
     : brief_(brief), muster_(muster), gate_(gate), files_(RunFolder(brief.folder), brief.terms.launch) {
-  if (muster.planner) posted_jobs_ = muster.planner->jobs().size();
+  if (muster.planner) bulletin_.posted_jobs = muster.planner->jobs().size();
   errands_.emplace([this] { return follow_journal(); }, follow_period,
                    [this](const std::string& cause) { gate_.fail(cause); });
 }
@@ -34,7 +34,7 @@ void FolderArchive::publish_plan(EpochClaim claim, std::vector<TaskRef> running,
     planner().follow();
     replace_file(files_.plan_path(claim.epoch), as_text(planner().draw(claim, running, gate_.now()).bytes));
     if (claim.epoch > plans_kept) ::unlink(files_.plan_path(claim.epoch - plans_kept).c_str());
-    posted_jobs_ = planner().jobs().size();
+    announce_jobs();
     gate_.enter([&](Agent&) { done(); });
   });
 }
@@ -48,6 +48,27 @@ void FolderArchive::open_plan(Epoch epoch, std::function<void(std::shared_ptr<co
     const auto plan = load_plan(*image, muster_.store->jobs(), muster_.cluster);
     gate_.enter([&](Agent&) { answer(plan); });
   });
+}
+
+std::uint64_t FolderArchive::posted_jobs() {
+  const std::scoped_lock lock(bulletin_mutex_);
+  return bulletin_.posted_jobs;
+}
+
+// Before the plan is used, so that a job cannot end, and the run with it, before `weft submit` has its
+// answer.
+void FolderArchive::announce_jobs() {
+  const std::scoped_lock lock(bulletin_mutex_);
+  bulletin_.posted_jobs = planner().jobs().size();
+  files_.write_bulletin(bulletin_);
+}
+
+void FolderArchive::renew_bulletin() {
+  const std::scoped_lock lock(bulletin_mutex_);
+  const auto beat = static_cast<std::uint64_t>(gate_.now().count()) + 1;
+  if (std::exchange(bulletin_.beat, beat) == beat) return;
+  bulletin_.work_left = work_left_;
+  files_.write_bulletin(bulletin_);
 }
 
 void FolderArchive::save_history() {

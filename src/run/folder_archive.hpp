@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <mutex>
 #include <optional>
 
 #include "src/run/gate.hpp"
@@ -19,8 +20,10 @@ class FolderArchive final : public Archive {
   void publish_plan(EpochClaim claim, std::vector<TaskRef> running, Callback done) override;
   void open_plan(Epoch epoch, std::function<void(std::shared_ptr<const Plan>)> answer) override;
 
-  // As of the last plan that this agent drew. Any OS thread may ask.
-  Bulletin news() const { return {.posted_jobs = posted_jobs_, .work_left = work_left_}; }
+  // Any OS thread may call these two.
+  std::uint64_t posted_jobs();
+  // Tells those outside that the leader lives, and what it knows. Writes at most once a second.
+  void renew_bulletin();
 
   // Ends the errands. Call it once the gate is closed.
   void close() { errands_.reset(); }
@@ -29,14 +32,16 @@ class FolderArchive final : public Archive {
 
  private:
   Planner& planner();
+  void announce_jobs();
   Seconds follow_journal();
 
   const Brief& brief_;
   Muster& muster_;
   Gate& gate_;
   const LaunchFiles files_;
-  std::atomic<std::uint64_t> posted_jobs_{0};
   std::atomic<Seconds> work_left_{unstated};
+  std::mutex bulletin_mutex_;
+  Bulletin bulletin_;
   std::optional<Errands> errands_;
 };
 

@@ -11,7 +11,9 @@
 namespace weft {
 namespace {
 
-const char* name_of(Marker marker) { return std::array{"finished", "incomplete", "abandoned"}[static_cast<std::size_t>(marker)]; }
+const char* name_of(Marker marker) {
+  return std::array{"finished", "incomplete", "abandoned"}[static_cast<std::size_t>(marker)];
+}
 
 }  // namespace
 
@@ -24,8 +26,8 @@ void LaunchFiles::look_again() const {
 }
 
 void LaunchFiles::post_order(const Order& order) const {
-  const std::string text =
-      fmt::format("{} {} {}\n", order.kind == Order::Kind::stop ? "stop" : "cancel", order.job.value, order.reason);
+  const std::string text = fmt::format("{} {} {}\n", order.kind == Order::Kind::stop ? "stop" : "cancel",
+                                       order.job.value, order.reason);
   for (std::size_t number = 0;; ++number) {
     const std::string name = path(fmt::format("order-{}", number));
     if (!file_exists(name) && claim_file(name, text)) return;
@@ -95,7 +97,8 @@ void LaunchFiles::write_bulletin(const Bulletin& bulletin) const {
 Bulletin LaunchFiles::read_bulletin() const {
   Bulletin bulletin;
   double work = -1;
-  std::istringstream(read_whole_file(path("bulletin")).value_or("")) >> bulletin.beat >> bulletin.posted_jobs >> work;
+  std::istringstream(read_whole_file(path("bulletin")).value_or("")) >> bulletin.beat >>
+      bulletin.posted_jobs >> work;
   if (work >= 0) bulletin.work_left = Seconds(work);
   return bulletin;
 }
@@ -104,7 +107,7 @@ void LaunchFiles::mark(Marker marker) const { create_empty_file(path(name_of(mar
 bool LaunchFiles::has(Marker marker) const { return file_exists(path(name_of(marker))); }
 
 void LaunchFiles::tidy() const {
-  for (const char* prefix : {"plan-", "order-", "finished", "incomplete"}) remove_all_of(prefix);
+  for (const char* prefix : {"plan-", "order-", "incomplete"}) remove_all_of(prefix);
   // An agent that was only suspended may still wake, and must then find that it has no place.
   if (has(Marker::abandoned)) return;
   for (const char* prefix : {"epoch-", "dead-"}) remove_all_of(prefix);

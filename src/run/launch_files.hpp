@@ -20,9 +20,9 @@ struct Bulletin {
 
 // Files that only exist or do not.
 enum class Marker : std::uint8_t {
-  finished,   // The leader ended the run of its own accord.
+  finished,    // The leader ended the run of its own accord, and added it to the history.
   incomplete,  // Not every rank was there to finish with it.
-  abandoned,  // The launch is given up, and any agent that still lives must exit.
+  abandoned,   // The launch is given up, and any agent that still lives must exit.
 };
 
 class LaunchFiles {

@@ -15,8 +15,8 @@ constexpr int expelled_status = 3;
 
 }  // namespace
 
-Lookout::Lookout(const Brief& brief, AgentId self, std::optional<Keeper> keeper, Gate& gate, Detector& detector,
-                 const FolderArchive& archive)
+Lookout::Lookout(const Brief& brief, AgentId self, std::optional<Keeper> keeper, Gate& gate,
+                 Detector& detector, FolderArchive& archive)
     : terms_(brief.terms),
       self_(self),
       keeper_(keeper),
@@ -24,7 +24,8 @@ Lookout::Lookout(const Brief& brief, AgentId self, std::optional<Keeper> keeper,
       gate_(gate),
       detector_(detector),
       archive_(archive),
-      errands_([this] { return round(); }, Seconds{0}, [this](const std::string& cause) { gate_.fail(cause); }) {}
+      errands_([this] { return round(); }, Seconds{0},
+               [this](const std::string& cause) { gate_.fail(cause); }) {}
 
 Seconds Lookout::round() {
   if (keeper_ && host_time() - renewed_ >= terms_.lease / renewals_per_lease) renew_lease();
@@ -34,7 +35,7 @@ Seconds Lookout::round() {
   if (leads) {
     if (!terms_.supervised && !pulse_) pulse_.emplace(files_.folder(), files_.launch());
     read_inbox();
-    renew_bulletin();
+    archive_.renew_bulletin();
   }
   return leads && !terms_.remote_folder ? inbox_period : gentle_period;
 }
@@ -71,17 +72,9 @@ void Lookout::read_inbox() {
   if (!store_) store_.emplace(files_.folder(), files_.launch());
   store_->refresh();
   const std::size_t stored = store_->jobs()->size();
-  if (stored <= std::max<std::size_t>(jobs_asked_for_, archive_.news().posted_jobs)) return;
+  if (stored <= std::max<std::size_t>(jobs_asked_for_, archive_.posted_jobs())) return;
   jobs_asked_for_ = stored;
   gate_.order({.kind = Order::Kind::repost});
-}
-
-void Lookout::renew_bulletin() {
-  Bulletin news = archive_.news();
-  news.beat = static_cast<std::uint64_t>(gate_.now().count()) + 1;
-  if (news.beat == bulletin_.beat && news.posted_jobs == bulletin_.posted_jobs) return;
-  bulletin_ = news;
-  files_.write_bulletin(news);
 }
 
 }  // namespace weft

@@ -15,14 +15,13 @@ class Lookout {
  public:
   // `keeper` is given if its lease is to be renewed.
   Lookout(const Brief& brief, AgentId self, std::optional<Keeper> keeper, Gate& gate, Detector& detector,
-          const FolderArchive& archive);
+          FolderArchive& archive);
 
  private:
   Seconds round();
   void renew_lease();
   void read_death_notices();
   void read_inbox();
-  void renew_bulletin();
 
   const LaunchTerms terms_;
   const AgentId self_;
@@ -30,14 +29,13 @@ class Lookout {
   const LaunchFiles files_;
   Gate& gate_;
   Detector& detector_;
-  const FolderArchive& archive_;
+  FolderArchive& archive_;
 
   Seconds renewed_ = -never;
   Epoch next_epoch_ = 2;
   std::size_t next_order_ = 0;
   std::optional<JobStore> store_;
   std::size_t jobs_asked_for_ = 0;
-  Bulletin bulletin_;
   std::optional<Pulse> pulse_;
   Errands errands_;
 };

@@ -11,6 +11,26 @@ Planner::Planner(const Brief& brief, const Roster& roster)
       replay_(RunFolder(brief.folder), brief.terms.launch),
       learning_(brief.history) {
   follow();
+  if (replay_.ledger().counts()[TaskState::pending] == 0 || scale_) return;
+  for (LaunchId earlier = 1; earlier < brief.terms.launch; ++earlier) {
+    // One that finished is in the history.
+    const LaunchFiles files(replay_.folder(), earlier);
+    if (!brief.history.enabled || !files.has(Marker::finished)) recall(files);
+  }
+}
+
+void Planner::recall(const LaunchFiles& earlier) {
+  if (!earlier.has_roster()) return;
+  Replay past(earlier.folder(), earlier.launch());
+  past.refresh([&](AgentId agent, const Record& record) {
+    const auto* attempt = std::get_if<AttemptRecord>(&record);
+    if (attempt == nullptr) return;
+    const Job& job = past.ledger().jobs()[attempt->begun.task.job];
+    // Stated speeds are not recorded; the same rank most likely had the same ones.
+    const Resource& now = roster_.cluster.agents[agent % roster_.cluster.agents.size()];
+    const double speed = now.speed(job.type(attempt->begun.task.task));
+    learning_.observe(job, *attempt, agent, {.host = past.host(), .any_speed = speed > 0 ? speed : 1}, true);
+  });
 }
 
 void Planner::follow() {

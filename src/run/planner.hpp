@@ -4,8 +4,7 @@
 #include <span>
 
 #include "io/journal/replay.hpp"
-#include "mpi_agents/agent/ports.hpp"
-#include "src/run/brief.hpp"
+#include "src/run/launch_files.hpp"
 
 namespace weft {
 
@@ -22,6 +21,8 @@ class Planner {
   Learning& learning() { return learning_; }
 
  private:
+  void recall(const LaunchFiles& earlier);
+
   const Roster roster_;
   const std::optional<double> scale_;
   Replay replay_;

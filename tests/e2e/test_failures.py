@@ -1,7 +1,9 @@
 """Real ranks that are killed or suspended."""
 
+import contextlib
 import os
 import signal
+import time
 from pathlib import Path
 
 import invariants
@@ -68,10 +70,22 @@ def test_when_every_agent_dies_they_are_launched_again(weft, agents):
 def test_a_short_suspension_costs_nothing(weft):
     held = HeldRun(weft, 3)
     held.signal([0], signal.SIGSTOP)
-    with pytest.raises(AssertionError):
-        until(lambda: not is_alive(held.tasks[0][1]), timeout=1.5)
+    time.sleep(1.5)
     held.signal([0], signal.SIGCONT)
     assert "death" not in set(held.finish([]).events.kind)
+
+
+def test_suspending_the_whole_run_beyond_its_lease_costs_nothing(weft):
+    held = HeldRun(weft, 3, "--lease", "2s")
+    tree = [held.process.pid]
+    for pid in tree:
+        os.kill(pid, signal.SIGSTOP)
+        tree += map(int, " ".join(path.read_text() for path in Path(f"/proc/{pid}").glob("task/*/children")).split())
+    time.sleep(2.5)
+    for pid in tree:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGCONT)
+    held.finish([])
 
 
 @pytest.mark.parametrize("wakes", [True, False])

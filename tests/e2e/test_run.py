@@ -57,6 +57,27 @@ def test_bad_options_are_refused(weft, options, cause):
     assert not (weft.folder / "weft-runs").exists()
 
 
+def test_closed_standard_streams_do_no_harm(weft):
+    weft.prefix = ["sh", "-c", 'exec "$@" <&- >&- 2>&-', "-"]
+    weft("run", "--out", "out", "--agents", 2, "--", "echo", "text")
+    assert list(invariants.check(weft.folder / "out").tasks.state) == ["done"]
+
+
+def test_one_rank_under_mpirun_launches_no_more(weft):
+    weft.prefix = [*MPIRUN[:-1], "1"]
+    weft("run", "--out", "out", "--agents", 2, "--", "true")
+    assert len(invariants.check(weft.folder / "out").agents) == 1
+
+
+def test_a_resume_learns_from_a_launch_that_left_no_history(weft):
+    weft.write("job.yaml", "tasks:\n- {name: a, array: 1-4, command: sleep 0.05}")
+    weft("run", "--out", "out", "--no-history", "--cpus", 4, "job.yaml")
+    weft("run", "--out", "out", "--no-history", "--resume", "--rerun", "a[1]", "job.yaml")
+    run = invariants.check(weft.folder / "out")
+    took = run.superseded.end[0] - run.superseded.start[0]
+    assert run.attempts_of("a[1]").predicted.item() == pytest.approx(took, rel=0.9)
+
+
 def test_a_folder_holds_one_run(weft):
     weft.write("job.json", held_job(1))
     first = weft.start("run", "--out", "out", "job.json")
