@@ -48,7 +48,7 @@ class RowReader {
       do {
         if (count == row.cells.size()) row.cells.emplace_back();
         read_cell(row, row.cells[count++]);
-      } while (at_ < text_.size() && text_[at_] == separator_ && ++at_ != 0);
+      } while (take(separator_));
       row.cells.resize(count);
       take_line_end();
       if (row.open_quote || row.filled() > 0) return true;
@@ -57,6 +57,12 @@ class RowReader {
   }
 
  private:
+  bool take(char letter) {
+    if (at_ == text_.size() || text_[at_] != letter) return false;
+    ++at_;
+    return true;
+  }
+
   bool ends_cell(std::size_t at) const {
     return at >= text_.size() || text_[at] == separator_ || text_[at] == '\n' || text_[at] == '\r';
   }
@@ -93,8 +99,9 @@ class RowReader {
         cell += '\n';
         continue;
       }
-      if (text_[at_] == '"' && (++at_ == text_.size() || text_[at_] != '"')) return true;
-      cell += text_[at_++];
+      const char letter = text_[at_++];
+      if (letter == '"' && !take('"')) return true;
+      cell += letter;
     }
     return false;
   }
@@ -144,7 +151,8 @@ Layout try_separator(std::string_view text, char separator, const TableHints& hi
       return same_heading(cell, hints.heading);
     });
   };
-  auto top = std::find_if(rows.begin(), rows.end(), [&](auto& row) { return has_heading(row) && is_wide(row); });
+  auto top =
+      std::find_if(rows.begin(), rows.end(), [&](auto& row) { return has_heading(row) && is_wide(row); });
   if (top == rows.end()) top = std::find_if(rows.begin(), rows.end(), has_heading);
   if (top == rows.end()) top = std::find_if(rows.begin(), rows.end(), is_wide);
   if (top == rows.end() || !hints.has_headings) top = rows.begin();
@@ -155,7 +163,8 @@ Layout try_separator(std::string_view text, char separator, const TableHints& hi
   const double share = static_cast<double>(alike) / static_cast<double>(rows.end() - top);
   return {separator,
           static_cast<std::size_t>(top - rows.begin()),
-          {has_heading(*top), top->cells.size() > 1 && share >= 0.5, rows.begin() - top, share, top->cells.size()}};
+          {has_heading(*top), top->cells.size() > 1 && share >= 0.5, rows.begin() - top, share,
+           top->cells.size()}};
 }
 
 Layout find_layout(std::string_view text, const TableHints& hints) {
@@ -186,7 +195,8 @@ DelimitedTable::DelimitedTable(std::string path, std::string_view text, const Ta
     if (row.open_quote) throw InputError(path_, row.line, "a quote opens in this row and is not closed");
     if (headings_.empty()) {
       heading_line_ = row.line;
-      for (const auto& cell : row.cells) headings_.emplace_back(hints.has_headings ? without_padding(cell) : "");
+      for (const auto& cell : row.cells)
+        headings_.emplace_back(hints.has_headings ? without_padding(cell) : "");
       least_width = headings_.size();
       while (hints.has_headings && least_width > 0 && headings_[least_width - 1].empty()) --least_width;
       if (hints.has_headings) continue;
@@ -233,7 +243,8 @@ void DelimitedTable::tidy_columns() {
 std::optional<std::size_t> DelimitedTable::find_column(std::string_view heading) const {
   auto found = std::find(headings_.begin(), headings_.end(), heading);
   if (found == headings_.end())
-    found = std::find_if(headings_.begin(), found, [&](const auto& own) { return same_heading(own, heading); });
+    found =
+        std::find_if(headings_.begin(), found, [&](const auto& own) { return same_heading(own, heading); });
   return found == headings_.end() ? std::nullopt : std::optional<std::size_t>(found - headings_.begin());
 }
 
@@ -242,7 +253,8 @@ std::size_t DelimitedTable::column(std::string_view heading) const {
   std::string all;
   for (std::size_t at = 0; at < std::min<std::size_t>(headings_.size(), 40); ++at)
     all += (at > 0 ? ", " : "") + in_quotes(headings_[at]);
-  throw InputError(path_, heading_line_, fmt::format("no column is headed {}; there are {}", in_quotes(heading), all));
+  throw InputError(path_, heading_line_,
+                   fmt::format("no column is headed {}; there are {}", in_quotes(heading), all));
 }
 
 std::optional<double> DelimitedTable::number(std::size_t row, std::size_t column) const {

@@ -11,7 +11,8 @@ def generate(weft, name, *words):
 
 @pytest.mark.parametrize("shape", ["layered", "random", "fork-join", "tree", "chain", "bag"])
 def test_a_graph_reads_as_json_and_as_yaml(weft, shape):
-    words = ["graph", "--shape", shape, "--tasks", 50, "--work", "constant", "--mean-work", "2s", "--slack", 3]
+    words = ["graph", "--shape", shape, "--tasks", 50, "--work", "constant", "--mean-work", "2s",
+             "--slack", 3]
     facts = weft.json("check", generate(weft, "g.json", *words))
     assert facts == weft.json("check", generate(weft, "g.yaml", *words))
     assert (facts["tasks"], facts["work"]) == (50, 100)

@@ -26,6 +26,7 @@ def test_examples_do_what_the_page_says(weft, page):
                                     stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=120)
             stated = re.search(r"# exits (\d+)", command)
             assert result.returncode == (int(stated[1]) if stated else 0), (command, result.stdout)
-            assert re.search(".*".join(map(re.escape, shown)), result.stdout, re.DOTALL), (command, result.stdout)
+            in_order = ".*".join(map(re.escape, shown))
+            assert re.search(in_order, result.stdout, re.DOTALL), (command, result.stdout)
             commands += 1
     assert commands > 0

@@ -40,7 +40,8 @@ def resume(weft, *words, file="job.yaml", status=0):
 def test_the_demo_counts_the_primes(weft):
     weft.write("demo.yaml", (EXAMPLES / "demo.yaml").read_text().replace("0-23", "0-1"))
     weft("run", "demo.yaml")
-    assert read(weft, "weft-demo/summary.txt") == "148933 primes, 14871 twin pairs, widest gap 132 after 1357201\n"
+    summary = read(weft, "weft-demo/summary.txt")
+    assert summary == "148933 primes, 14871 twin pairs, widest gap 132 after 1357201\n"
 
 
 def test_three_of_500_samples_fail_and_only_they_run_again(weft):
@@ -129,7 +130,7 @@ def test_a_resume_reruns_what_was_edited_and_its_descendants(finished):
 
 
 def test_resources_order_and_touched_scripts_rerun_nothing(finished):
-    edit(finished, "job.yaml", "memory: 10M", "memory: 20M, cpus: 0.5, retries: 2, time_limit: 1h, priority: 3")
+    edit(finished, "job.yaml", "10M", "20M, cpus: 0.5, retries: 2, time_limit: 1h, priority: 3")
     edit(finished, "job.yaml", "1-2", "'2,1'")
     top, *tasks = read(finished, "job.yaml").strip().splitlines()
     finished.write("job.yaml", "\n".join(["# a comment", top, *reversed(tasks)]))
@@ -142,7 +143,8 @@ def test_resources_order_and_touched_scripts_rerun_nothing(finished):
 def test_rerun_forces_tasks_and_their_descendants(finished):
     assert resume(finished, "--rerun", "b[2]") == ["b[2]", "c[1]", "c[2]"]
     assert resume(finished, "--rerun", "o*", "--rerun", "c") == ["c[1]", "c[2]", "other"]
-    assert "nothing" in finished("run", "job.yaml", "--out", "run", "--resume", "--rerun", "nothing", status=2).stderr
+    refused = finished("run", "job.yaml", "--out", "run", "--resume", "--rerun", "nothing", status=2)
+    assert "nothing" in refused.stderr
     assert resume(finished) == []
 
 
@@ -167,7 +169,8 @@ def test_after_any_knows_how_each_parent_ended(weft, merges):
     weft.write("job.yaml", {"tasks": [
         {"name": "a", "each": ["x", "y"], "command": f"{NOTE}; test -e {{}}"},
         {"name": "b", "after_each": ["a"], "command": NOTE},
-        {"name": "m", "after_any": ["a", "b"], "command": f'{NOTE}; sort "$WEFT_PARENTS" > seen$WEFT_ITEM', **merges}]})
+        {"name": "m", "after_any": ["a", "b"], **merges,
+         "command": f'{NOTE}; sort "$WEFT_PARENTS" > seen$WEFT_ITEM'}]})
     names, seen = (["m[1]", "m[2]"], "seen2") if merges else (["m"], "seen")
     weft.write("x", "")
     assert resume(weft, status=1) == ["a[x]", "a[y]", "b[x]", *names]
@@ -181,8 +184,9 @@ def test_after_any_knows_how_each_parent_ended(weft, merges):
 def test_items_and_fields_arrive_as_they_were_written(weft):
     weft.write("sheet.csv", '\ufeffPlate 7;;\r\n id ;Read 1;\r\n\r\na b;"$(touch x); it\'s ""*""";\r\n')
     weft.write("job.yaml", {"tasks": [{
-        "each": {"table": "sheet.csv", "key": "id"}, "setup": "show() { printf '%s\\n' \"$@\"; }", "shell": "sh",
-        "env": {"V": "{Read 1}"}, "command": 'show {} {Read 1} "$WEFT_ITEM_Read_1" "$V"', "stdout": "{}/out"}]})
+        "each": {"table": "sheet.csv", "key": "id"}, "setup": "show() { printf '%s\\n' \"$@\"; }",
+        "shell": "sh", "env": {"V": "{Read 1}"},
+        "command": 'show {} {Read 1} "$WEFT_ITEM_Read_1" "$V"', "stdout": "{}/out"}]})
     weft("run", "job.yaml")
     assert read(weft, "a b/out").splitlines() == ["a b"] + 3 * ['$(touch x); it\'s "*"']
 
@@ -218,8 +222,10 @@ def test_pmc_forwards_whole_outputs_of_successes_only(weft):
 
 
 def test_pmc_priorities_variables_and_tries(weft):
-    show = 'sh -c "echo $PMC_TASK $PMC_CPUS $PMC_MEMORY $PMC_RANK $PMC_HOST_RANK >> ran; test $PMC_TASK != low"'
-    weft.write("p.dag", f"TASK low -p -5 -c 2 -t 2 {show}\nTASK mid -c 2 {show}\nTASK top -p 9 -c 1.1 -m 99.1 {show}\n")
+    show = ('sh -c "echo $PMC_TASK $PMC_CPUS $PMC_MEMORY $PMC_RANK $PMC_HOST_RANK >> ran; '
+            'test $PMC_TASK != low"')
+    flags = ["low -p -5 -c 2 -t 2", "mid -c 2", "top -p 9 -c 1.1 -m 99.1"]
+    weft.write("p.dag", "".join(f"TASK {own} {show}\n" for own in flags))
     weft("run", "p.dag", "--cpus", 2, "--retries", 5, status=1)
     assert read(weft, "ran").splitlines() == ["top 2 100 0 0", "mid 2 0 0 0", "low 2 0 0 0", "low 2 0 0 0"]
     assert "low" in weft("run", "p.dag", "--cpus", 1, status=2).stderr
