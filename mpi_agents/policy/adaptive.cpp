@@ -14,6 +14,8 @@ constexpr double weight_of_loss = 4;
 // A task has time to spare if its slack is this share of its thread.
 constexpr double spare_per_length = 0.5;
 
+constexpr std::int64_t max_free_slots = 1024;
+
 struct Candidate {
   Seconds rank;  // Less goes first.
   Sighting seen;
@@ -30,7 +32,11 @@ struct Head {
 class Adaptive final : public Policy {
  public:
   explicit Adaptive(Worker& worker)
-      : worker_(worker), plan_(worker.plan), self_(worker.context.self), peers_(worker), backlog_(worker) {}
+      : worker_(worker), plan_(worker.plan), self_(worker.context.self), peers_(worker), backlog_(worker) {
+    for (const TaskClass& kind : plan_.classes) {
+      if (kind.least.millicpus > 0) least_millicpus_ = std::min(least_millicpus_, kind.least.millicpus);
+    }
+  }
 
   bool wants_waking() const override { return worker_.runner.has_room(); }
 
@@ -39,7 +45,7 @@ class Adaptive final : public Policy {
     const std::size_t ahead = worker_.batch_room();
     if (!runner.has_room() && ahead == 0) co_return peers_.publish();
     // An agent that starts one task at a time has no use for more than the head of each queue.
-    const std::size_t depth = ahead + (runner.capacity().cpus() > 1 ? runner.admission().view_depth() : 1);
+    const std::size_t depth = ahead + view_depth();
     co_await worker_.look(depth);
     gather(depth);
     const bool compares = peers_.differ() && must_compare(ahead > 0);
@@ -69,6 +75,20 @@ class Adaptive final : public Policy {
 
   const Region& region() const { return plan_.regions[worker_.access.seat().region]; }
 
+  // How many tasks could start now, at most.
+  std::size_t free_slots() const {
+    return std::clamp<std::int64_t>(worker_.runner.free().millicpus / least_millicpus_, 1, max_free_slots);
+  }
+
+  // Of each queue: enough that no task starts before a more urgent one that is out of sight. An agent that
+  // runs one task at a time has no use for more than the head.
+  std::size_t view_depth() const {
+    Runner& runner = worker_.runner;
+    return runner.capacity().millicpus < 2 * least_millicpus_
+               ? 1
+               : free_slots() + runner.admission().view_depth();
+  }
+
   // Nobody would run it faster, or it shares the region with other jobs and has time to spare.
   bool is_mine_anyway(TaskRef ref) const {
     const TaskClass& kind = plan_.class_of(ref);
@@ -82,9 +102,9 @@ class Adaptive final : public Policy {
     const auto is_doubtful = [&](const Candidate& one) {
       return (!is_batching || is_long(one.seen.ref)) && !is_mine_anyway(one.seen.ref);
     };
-    const auto slots = static_cast<std::size_t>(std::ceil(worker_.runner.free().cpus()));
+
     return worker_.runner.has_room() &&
-           std::ranges::any_of(candidates_ | std::views::take(slots), is_doubtful);
+           std::ranges::any_of(candidates_ | std::views::take(free_slots()), is_doubtful);
   }
 
   bool is_long(TaskRef ref) const {
@@ -166,6 +186,7 @@ class Adaptive final : public Policy {
                              .known = task.known,
                              .job = ref.job});
     }
+
     const Decision& decision = worker_.runner.admission().decide(worker_.runner.node(), applicants_);
     for (const std::uint32_t position : decision.starts) pick(candidates_[position]);
     worker_.stir_at(decision.review);
@@ -196,6 +217,7 @@ class Adaptive final : public Policy {
   Worker& worker_;
   const Plan& plan_;
   AgentId self_;
+  std::int64_t least_millicpus_ = millicpus_per_cpu;
   Peers peers_;
   Backlog backlog_;
   std::map<std::uint32_t, Head> heads_;  // By queue.

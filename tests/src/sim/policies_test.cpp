@@ -148,6 +148,13 @@ TEST(Adaptive, StopsWaitingForAFasterAgentThatOverruns) {
   EXPECT_LT(start_of(run, 0, 1), 100);
 }
 
+TEST(Adaptive, FillsALargeNodeInOrderOfUrgencyAcrossSizes) {
+  std::vector<TaskSketch> tasks(32, {1});
+  for (std::size_t nth = 0; nth < 16; ++nth) tasks[nth] = {9, {}, {.tokens = {millicpus_per_cpu, 1 << 30}}};
+  EXPECT_NEAR(Simulated(equal_agents(1, 16), {sketch_job(tasks)}).makespan(), 10, overhead);
+  EXPECT_NEAR(start_of({equal_agents(1, 16), {sketch_job(tasks)}}, 0, 15), 0, overhead);
+}
+
 TEST(Adaptive, RefusesTheJobThatPaysLeastOnArrival) {
   const Simulated run(equal_agents(1),
                       {sketch_job({{10}}, droppable(21, 5)), sketch_job({{10}}, droppable(21, 1)),
