@@ -32,7 +32,7 @@ def compare_rates(tools: list[Tool], options: argparse.Namespace) -> None:
                 if (time := measures.seconds(tool, graph)) is not None:
                     best[tool.name, shape] = min(time, best.get((tool.name, shape), math.inf))
     rates = {(name, shape): (len(graphs[shape]) - 1) / (time - best[name, "Start-up"])
-             for (name, shape), time in best.items() if shape != "Start-up"}
+             for (name, shape), time in best.items() if time > best[name, "Start-up"]}
 
     def rate(name: str, shape: str) -> str:
         own, base = rates.get((name, shape)), rates.get(("make", shape))

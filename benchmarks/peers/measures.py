@@ -24,9 +24,10 @@ class Trial:
         # One small environment for all, because each start of a process copies it.
         variables = {"PATH": os.environ["PATH"], "HOME": str(self.folder), "LC_ALL": "C",
                      "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+        # A session each, because Linux shares out CPU time by session.
         with open(self.folder / "log", "w") as log:
             return subprocess.Popen(self.command, cwd=self.folder, env=variables, stdin=subprocess.DEVNULL,
-                                    stdout=log, stderr=log)
+                                    stdout=log, stderr=log, start_new_session=True)
 
     def finish(self, process: "subprocess.Popen[bytes]") -> None:
         if process.wait() != 0:

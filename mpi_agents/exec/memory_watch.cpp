@@ -15,6 +15,7 @@ constexpr std::int64_t mebibyte = 1 << 20;
 constexpr std::int64_t least_excess_bytes = 8 * mebibyte;  // Evicting for less would not help.
 constexpr double fill_bytes_per_second = 4e9;              // About what one CPU can touch.
 constexpr Seconds shortest_period = 5ms;
+constexpr Seconds unhurried_period = 50ms;
 constexpr Seconds relaxed_period = 200ms;
 
 Seconds own_cpu_time() {
@@ -34,6 +35,18 @@ std::int64_t sum_over(std::span<const pid_t> processes, const char* file, const 
   return kibibytes * 1024;
 }
 
+// Soon enough that tasks cannot use up the room in between. Only the node's is urgent: passing the agent's
+// capacity for a moment kills nobody.
+Seconds review_period(const MemoryState& state, std::int64_t own_room, std::int64_t reserve) {
+  const auto time_to_fill = [&](std::int64_t bytes) {
+    return Seconds(bytes / fill_bytes_per_second / std::clamp<std::size_t>(state.tasks.size(), 1, 8));
+  };
+  const Seconds for_node = time_to_fill(std::max(state.node_headroom_bytes - reserve, reserve / 2));
+  const Seconds for_agent = std::max(time_to_fill(own_room), unhurried_period);
+  return std::clamp(std::min(for_node, for_agent),
+                    state.tasks.empty() ? unhurried_period / 2 : shortest_period, relaxed_period);
+}
+
 }  // namespace
 
 MemoryVerdict judge_memory(const MemoryState& state) {
@@ -49,7 +62,7 @@ MemoryVerdict judge_memory(const MemoryState& state) {
   const std::int64_t own_room = state.capacity_bytes - total;
   MemoryVerdict verdict{
       .pressure = state.node_headroom_bytes < 2 * reserve || (worst && own_room < state.capacity_bytes / 10),
-      .margin_bytes = std::min(own_room, state.node_headroom_bytes - reserve)};
+      .review = review_period(state, own_room, reserve)};
   if (!worst) return verdict;
   // A task that was granted all that the agent has can ask for no more, so only a real shortage ends it.
   const bool over_capacity = own_room < 0 && state.tasks[*worst].granted_bytes < state.capacity_bytes;
@@ -93,7 +106,7 @@ std::int64_t MemoryWatch::peak_bytes(const rusage& usage) {
 Seconds MemoryWatch::inspect_sparingly() {
   const Seconds cpu_before = own_cpu_time();
   const Seconds wanted = inspect();
-  const double rest = wanted < relaxed_period ? 10 : 200;
+  const double rest = wanted < unhurried_period ? 10 : 200;
   return std::max(wanted, std::min<Seconds>(rest * (own_cpu_time() - cpu_before), 2s));
 }
 
@@ -143,9 +156,7 @@ Seconds MemoryWatch::inspect() {
     const std::lock_guard lock(gauge->mutex_);
     if (gauge->reading_.process == process) gauge->stop_.raise(StopReason::evict);
   }
-  const auto fillers = std::clamp<std::size_t>(running.size(), 1, 8);
-  const Seconds to_fill(static_cast<double>(verdict.margin_bytes) / fill_bytes_per_second / fillers);
-  return std::clamp(to_fill, running.empty() ? 5 * shortest_period : shortest_period, relaxed_period);
+  return verdict.review;
 }
 
 }  // namespace weft

@@ -33,7 +33,7 @@ struct MemoryState {
 struct MemoryVerdict {
   bool pressure = false;
   std::optional<std::size_t> victim;  // A position among the tasks.
-  std::int64_t margin_bytes = 0;      // How much more may be used before the verdict can change.
+  Seconds review{0};                  // When to look again.
 };
 
 MemoryVerdict judge_memory(const MemoryState& state);

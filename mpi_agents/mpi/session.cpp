@@ -7,6 +7,7 @@
 #include <array>
 #include <numeric>
 #include <stdexcept>
+#include <thread>
 
 #include "mpi_agents/mpi/doorbell.hpp"
 #include "mpi_agents/mpi/handles.hpp"
@@ -18,6 +19,7 @@ namespace {
 using Words = std::vector<std::uint64_t>;
 
 constexpr int clock_rounds = 4;
+constexpr Seconds longest_nap{0.002};
 
 Image slice_of(const std::shared_ptr<Words>& words, std::size_t first, std::size_t count) {
   return {words, std::as_bytes(std::span(*words).subspan(first, count))};
@@ -121,6 +123,17 @@ Session Session::of_communicator(int handle) {
 
 void Session::barrier() {
   if (size_ > 1) require_mpi(MPI_Barrier(handles_->all), "wait for the other ranks");
+}
+
+void Session::sleep_until_all_come() {
+  if (size_ == 1) return;
+  MPI_Request request = MPI_REQUEST_NULL;
+  require_mpi(MPI_Ibarrier(handles_->all, &request), "wait for the other ranks");
+  const Seconds began = host_time();
+  for (int passed = 0;; std::this_thread::sleep_for(std::min((host_time() - began) / 20, longest_nap))) {
+    require_mpi(MPI_Test(&request, &passed, MPI_STATUS_IGNORE), "wait for the other ranks");
+    if (passed != 0) return;
+  }
 }
 
 bool Session::all_agree(bool vote) { return size_ == 1 ? vote : agree(handles_->all, vote); }

@@ -33,6 +33,8 @@ class Session {
   bool on_one_host() const { return neighbours_.size() == size_; }
 
   void barrier();
+  // A barrier for a long wait: MPI's own spins, on a CPU that the awaited rank could use.
+  void sleep_until_all_come();
   bool all_agree(bool vote);
   // Rank 0's image, on every rank.
   Image broadcast(const Image& image);

@@ -51,6 +51,15 @@ def hog(megabytes, then):
     return [sys.executable, "-Sc", f"import os, time\nheld = b'x' * ({megabytes} << 20)\n{then}"]
 
 
+def with_own_mounts(weft, script):
+    if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode != 0:
+        pytest.skip("cannot make a mount namespace")
+    result = subprocess.run(["unshare", "-rm", "bash", "-c", script], cwd=weft.folder, env=weft.env,
+                            text=True, capture_output=True, timeout=120)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result
+
+
 @pytest.mark.parametrize("how", ["cancel", "interrupt", "kill the agent", "kill weft run"])
 def test_no_process_is_left(weft, how):
     command = "[ -e near ] && exit; setsid sleep 999 & echo $! > far; sleep 999 & echo $! > near; wait"
@@ -180,17 +189,13 @@ def test_few_descriptors_narrow_the_run(weft):
 
 def test_a_full_disk_stops_the_run_and_it_resumes(weft):
     script = """
-        mkdir disk; mount -t tmpfs -o size=4M none disk || exit 77
+        mkdir disk; mount -t tmpfs -o size=4M none disk
         weft run --out disk/out job.json; [ $? = 3 ] || exit 1
         mount -o remount,size=64M disk
         weft run --out disk/out --resume job.json &&
         weft logs disk/out 'big[3]' | wc -c > size && cp -r disk/out ."""
     weft.write("job.json", {"tasks": [{"name": "big", "array": "1-4", "command": "head -c 1500K /dev/zero"}]})
-    if not shutil.which("unshare") or subprocess.run(["unshare", "-rm", "true"]).returncode != 0:
-        pytest.skip("cannot mount a small disk")
-    result = subprocess.run(["unshare", "-rm", "bash", "-c", script], cwd=weft.folder, env=weft.env,
-                            text=True, capture_output=True, timeout=120)
-    assert result.returncode == 0, result.stdout + result.stderr
+    result = with_own_mounts(weft, script)
     assert "No space left" in result.stderr
     assert int((weft.folder / "size").read_text()) == 1500 << 10
     assert "failed" not in set(check(weft.folder / "out").attempts.outcome)
@@ -208,6 +213,25 @@ def test_a_task_far_over_its_request_is_evicted_and_runs_again(weft):
     assert list(attempts.outcome) == ["evicted", "done"]
     assert attempts.memory.iloc[1] > attempts.peak_memory.iloc[0] > 300 << 20
     assert list(result.attempts_of("neighbour").outcome) == ["done"]
+
+
+def test_a_shortage_in_the_cgroup_evicts_and_the_kernels_kill_is_named(weft):
+    """The kernel's files are stand-ins, which the tasks change as the kernel would."""
+    weft.write("groups/memory.max", f"{1 << 30}\n")
+    weft.write("vmstat", "oom_kill 0\n")
+    (weft.folder / "groups/memory").symlink_to(".")  # Where a host of version 1 looks.
+    fill = f"open('groups/memory.current', 'w').write('{1020 << 20}'); time.sleep(60)"
+    weft.write("job.json", {"tasks": [
+        {"name": "hog", "memory": "10M",
+         "command": hog(100, f"if os.environ['WEFT_ATTEMPT'] == '1': {fill}")},
+        {"name": "victim", "after": ["hog"], "memory": "500M",
+         "command": "echo oom_kill 1 > vmstat; kill -9 $$"}]})
+    with_own_mounts(weft, """mount --bind groups /sys/fs/cgroup && mount --bind vmstat /proc/vmstat
+                             weft run --out out job.json; [ $? = 1 ]""")
+    result = check(weft.folder / "out")
+    assert list(result.agents.memory) == [1 << 30]
+    assert list(result.attempts_of("hog").outcome) == ["evicted", "done"]
+    assert "out-of-memory" in logs(weft, "victim", "--stderr")
 
 
 def test_slurms_memory_grant_bounds_the_agent(weft):

@@ -137,6 +137,11 @@ TEST(MemoryVerdict, ATaskThatCannotAskForMoreIsEndedOnlyByARealShortage) {
   EXPECT_EQ(judge(1000, 100, {{3900, 1000}}).victim, 0U);
 }
 
+TEST(MemoryVerdict, OnlyANodeThatIsNearlyFullIsWatchedClosely) {
+  EXPECT_GE(judge(1000, 3000, {{1000, 1000}}).review.count(), 0.05);
+  EXPECT_LT(judge(4096, 300, {{1800, 2000}, {1900, 2000}}).review.count(), 0.02);
+}
+
 TEST(MemoryVerdict, SmallTasksDoNotPayForAStrangersMemory) {
   const auto verdict = judge(4096, 50, {{3, 0}, {4, 0}});
   EXPECT_TRUE(verdict.pressure);
