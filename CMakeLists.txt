@@ -22,6 +22,15 @@ if(WEFT_FUZZ)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# Parsing these takes much of each file's time to compile. A compiler cache does better without.
+function(weft_precompile target)
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    target_precompile_headers(${target} PRIVATE <algorithm> <array> <atomic> <chrono> <cmath> <filesystem>
+                              <functional> <map> <memory> <mutex> <optional> <span> <string> <thread>
+                              <unordered_map> <variant> <vector> <fmt/core.h> ${ARGN})
+  endif()
+endfunction()
+
 # One static library per layer; what a layer links is what it may include.
 function(weft_layer name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -31,6 +40,7 @@ function(weft_layer name folder)
   target_compile_options(${name} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
                                          $<$<BOOL:${WEFT_WERROR}>:-Werror>)
   target_link_libraries(${name} PUBLIC ${ARGN})
+  weft_precompile(${name})
 endfunction()
 
 weft_layer(weft_jobs jobs fmt::fmt OpenMP::OpenMP_CXX PkgConfig::xxhash)

@@ -7,6 +7,7 @@ function(weft_layer_tests folder layer)
     add_executable(${folder}_tests ${sources})
     target_link_libraries(${folder}_tests PRIVATE ${layer} GTest::gtest_main)
     target_compile_options(${folder}_tests PRIVATE -O0)  # Tests take longer to compile than to run.
+    weft_precompile(${folder}_tests <gtest/gtest.h>)
     add_test(NAME ${folder} COMMAND ${folder}_tests)
   endif()
 endfunction()

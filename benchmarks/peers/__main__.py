@@ -54,7 +54,8 @@ def compare_waiting(tools: list[Tool], options: argparse.Namespace) -> None:
     print_table("From a parent's end to its child's start, through a shell and `date`; CPU while waiting",
                 ["After 0.2 s", "After 15 s", "Idle, of a core"],
                 [[tool.name, hand_over(tool, 0.2, options.repeat), hand_over(tool, 15, 1),
-                  cell(measures.idle_cores(tool), "{:.2%}")] for tool in tools if tool.name != "floor"])
+                  cell(measures.idle_cores(tool), "{:.2%}")] for tool in tools
+                 if tool.name not in ("floor", "empty-mpi")])
 
 
 def compare_pipeline(tools: list[Tool], _: argparse.Namespace) -> None:

@@ -70,6 +70,13 @@ def floor(program: Path) -> Prepare:
     return prepare
 
 
+def empty_mpi(program: Path) -> Prepare:
+    def prepare(graph: Graph, _: Path) -> list[str] | None:
+        is_start_up = [task.argv for task in graph] == [NOTHING]
+        return ["mpirun", "--oversubscribe", "-n", "2", str(program)] if is_start_up else None
+    return prepare
+
+
 # These open ports and look for catalogues, so they get a network with nothing but loopback.
 LOOPBACK_ONLY = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
@@ -90,10 +97,12 @@ def all_tools(build: Path, python: str) -> list[Tool]:
         return Tool(name, prepare, bool(shutil.which(name)))
 
     binary, spawn_floor = build / "weft", build / "benchmarks" / "spawn_floor"
+    empty = build / "benchmarks" / "empty_mpi"
     return [on_path("make", make),
             Tool("weft", weft(binary, "--agents", "1", "--cpus", "2"), binary.exists()),
             Tool("weft-2-agents", weft(binary, "--agents", "2", "--cpus", "1"), binary.exists()),
             Tool("floor", floor(spawn_floor), spawn_floor.exists()),
+            Tool("empty-mpi", empty_mpi(empty), empty.exists()),
             on_path("xargs", line_by_line("xargs", "-P2", "-n1", "-d", "\n")),
             on_path("ninja", ninja),
             on_path("parallel", line_by_line("parallel", "-j2", "--quote")),
