@@ -1,8 +1,8 @@
 #include "io/journal/job_store.hpp"
-#include "io/formats/quantities.hpp"
 
 #include <algorithm>
 
+#include "io/formats/quantities.hpp"
 #include "io/journal/file.hpp"
 #include "io/journal/job_batch.hpp"
 #include "io/journal/launch.hpp"

@@ -1,11 +1,11 @@
 #include "io/journal/launch.hpp"
-#include "io/formats/quantities.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <filesystem>
 
+#include "io/formats/quantities.hpp"
 #include "io/journal/file.hpp"
 #include "io/journal/launch_file.hpp"
 #include "io/journal/liveness.hpp"
@@ -27,6 +27,10 @@ LaunchInfo next_launch(const RunFolder& folder, const LaunchRequest& request, bo
   info.number = last + 1;
   info.started_at = unix_time_now();
   info.launched = Seconds{0};
+  if (last == 0 && file_exists(folder.hdf5_file())) {
+    throw InputError(folder.name(), 0,
+                     "holds the run.h5 of another run, but not its journal; give a new folder");
+  }
   if (last == 0) return info;
 
   if (!request.resume && !request.relaunch) {

@@ -107,7 +107,13 @@ Liveness judge(const RunFolder& folder, LaunchId launch, bool settle) {
   return has_ended(folder, launch) ? Liveness::ended : Liveness::dead;  // It may have ended meanwhile.
 }
 
-std::string time_stamp() { return fmt::format("{}\n", unix_time_now().count()); }
+// In place and of one length, so that it needs no new room on a full disk.
+void stamp_time(const std::string& path) {
+  const Descriptor file = open_file(path, O_WRONLY | O_CREAT);
+  const std::string stamp = fmt::format("{:020.6f}\n", unix_time_now().count());
+  if (::write(file.get(), stamp.data(), stamp.size()) < 0 && errno != ENOSPC && errno != EDQUOT)
+    throw_errno(path);
+}
 
 }  // namespace
 
@@ -136,9 +142,7 @@ struct Pulse::Beat {
 Pulse::Pulse(const RunFolder& folder, LaunchId launch) {
   const auto renew = [path = folder.launch_file(launch, "pulse")] {
     try {
-      // In place and of one length, so that it needs no new room on a full disk.
-      write_all(open_file(path, O_WRONLY | O_CREAT), fmt::format("{:020.6f}\n", unix_time_now().count()),
-                path);
+      stamp_time(path);
     } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the journal reports a bad disk.
     }
     return pulse_period;
@@ -148,10 +152,7 @@ Pulse::Pulse(const RunFolder& folder, LaunchId launch) {
 
 Pulse::~Pulse() = default;
 
-void mark_ended(const RunFolder& folder, LaunchId launch) {
-  const std::string path = folder.launch_file(launch, "ended");
-  write_all(open_file(path, O_WRONLY | O_CREAT), time_stamp(), path);
-}
+void mark_ended(const RunFolder& folder, LaunchId launch) { stamp_time(folder.launch_file(launch, "ended")); }
 
 bool has_ended(const RunFolder& folder, LaunchId launch) {
   return file_exists(folder.launch_file(launch, "ended"));

@@ -113,8 +113,11 @@ std::string describe_summary(const Replay& replay, const Summary& summary) {
       std::ranges::any_of(ledger.jobs(), [](const Job& job) { return is_finite(job.terms.deadline); })) {
     std::string list;
     for (const JobState state : job_order) list_count(list, summary.jobs(state), name_of(state));
-    lines += fmt::format("Jobs    {}; mean wait {}, mean response {}", list,
-                         format_duration(summary.mean_wait), format_duration(summary.mean_response));
+    lines += "Jobs    " + list;
+    if (summary.jobs(JobState::on_time) + summary.jobs(JobState::late) != 0) {
+      lines += fmt::format("; mean wait {}, mean response {}", format_duration(summary.mean_wait),
+                           format_duration(summary.mean_response));
+    }
     lines += summary.reward != 0 ? fmt::format("; reward {:g}\n", summary.reward) : "\n";
   }
   if (ledger.totals().count == 0) return lines;

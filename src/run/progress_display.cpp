@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <optional>
 #include <set>
+#include <utility>
 
 #include "io/formats/quantities.hpp"
 #include "io/journal/replay.hpp"
@@ -46,8 +47,7 @@ std::string notice_of(const Ledger& ledger, const EventRecord& event) {
 
 class Display {
  public:
-  Display(RunFolder folder, LaunchId launch)
-      : folder_(std::move(folder)), launch_(launch) {}
+  Display(RunFolder folder, LaunchId launch) : folder_(std::move(folder)), launch_(launch) {}
   Display(const Display&) = delete;
   ~Display() {
     if (drawn_) std::fputs(clear_line, stderr);
@@ -82,14 +82,17 @@ class Display {
     std::fputs(fmt::format("{}weft: {}\n", drawn_ ? clear_line : "", printable(notice)).c_str(), stderr);
   }
 
-  Seconds time_left(Seconds now) const {
+  Seconds time_left(Seconds now) {
     const Ledger& ledger = replay_->ledger();
     const Seconds work = LaunchFiles(folder_, launch_).read_bulletin().work_left;
+    // What has ended since the learning last caught up is no longer left.
+    const Seconds busy(ledger.totals().busy_cpu_seconds);
+    if (std::exchange(learnt_work_, work) != work) busy_when_learnt_ = busy;
     const double scale = replay_->info().mode == Mode::emulate ? replay_->info().time_scale : 1;
-    return estimate_time_left(ledger, now, work * scale);
+    return estimate_time_left(ledger, now, work * scale - (busy - busy_when_learnt_));
   }
 
-  std::string describe(Seconds now) const {
+  std::string describe(Seconds now) {
     const Ledger& ledger = replay_->ledger();
     const TaskCounts& counts = ledger.counts();
     std::string text = fmt::format("{}/{} done, {} running", counts[TaskState::done], counts.total(),
@@ -130,6 +133,8 @@ class Display {
   std::optional<Replay> replay_;  // Made late, so that a short run pays nothing.
   const bool terminal_ = can_draw();
   bool drawn_ = false;
+  Seconds learnt_work_ = unstated;
+  Seconds busy_when_learnt_{0};
   Seconds next_log_line_ = first_log_line;
   std::set<std::pair<EventKind, std::size_t>> told_;
 };

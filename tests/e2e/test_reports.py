@@ -183,3 +183,16 @@ def test_real_scaling_leaves_the_history_alone(weft):
     study = read_study(weft.folder / "study")
     assert [study[key] for key in ("mode", "cpus", "hosts", "tasks")] == [["run"] * 2, [1, 2], [1, 1], [2, 2]]
     assert not (weft.folder / "state").exists()
+
+
+def test_a_study_as_slurm_jobs(weft):
+    slurm = DOCS.parent / "slurm"
+    script = '"$0" 1,2 "my study" list --weak && while squeue -h | grep -q .; do sleep 0.2; done'
+    weft.write("list", "true\nid\n")
+    result = subprocess.run([slurm / "local-cluster.sh", "bash", "-c", script, slurm / "scaling-study.sh"],
+                            cwd=weft.folder, env=weft.env, capture_output=True, text=True, timeout=300)
+    if result.returncode == 77:
+        pytest.skip(f"Slurm cannot start here: {result.stderr}")
+    assert result.returncode == 0, result.stderr
+    study = read_study(weft.folder / "my study")
+    assert (study["hosts"], study["tasks"]) == ([1, 2], [2, 4])

@@ -190,6 +190,12 @@ TEST_F(Launch, TheFolderIsPrivateAndASecondRunIsRefused) {
   EXPECT_GT(second.launched, Seconds(0));
 }
 
+TEST_F(Launch, ResultsWithoutTheirJournalAreNotOverwritten) {
+  replace_file(folder.hdf5_file(), "results");
+  EXPECT_THROW(launch({chain()}), InputError);
+  EXPECT_EQ(read_whole_file(folder.hdf5_file()), "results");
+}
+
 TEST_F(Launch, ItIsDeadOnceItsHolderAndRanksAreGone) {
   const pid_t child = ::fork();
   if (child == 0) {
