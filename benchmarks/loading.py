@@ -37,7 +37,8 @@ def measure(command: list[str], folder: Path, repeat: int) -> Cost:
         if process.returncode != 0:
             raise SystemExit(f"{command[0]} ended with status {process.returncode}")
         costs.append((time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024))
-    return Cost(*map(min, zip(*costs)))
+    wall, cpu, mebibytes = zip(*costs)
+    return Cost(min(wall), min(cpu), min(mebibytes))
 
 
 def write(path: Path, lines: Iterator[str]) -> None:

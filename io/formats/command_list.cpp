@@ -17,6 +17,9 @@ Job read_command_list(const Source& source) {
     if (command.empty() || command.front() == '#') continue;
     if (command.back() == '\\' && command.end() != line->end())
       command = {command.data(), command.size() + 1};
+    if (command == "tasks:" || command == "jobs:")
+      reader.fail(
+          "this looks like a job file, whose name must end in .yaml; any other is a list of commands");
     source.allowance.spend_tasks(1, reader.line());
     traits.type = type_of(command, builder);
     builder.add_task({builder.add_step({.name = builder.store(std::to_string(reader.line())),

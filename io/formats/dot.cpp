@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
 #include <tuple>
 
 namespace weft {
@@ -49,21 +48,20 @@ std::vector<Arrow> arrows_of(const Job& job, std::span<const std::size_t> sizes)
 }
 
 void draw_job(const Job& job, std::size_t number, std::string& dot) {
-  const auto out = std::back_inserter(dot);
   std::vector<std::size_t> sizes(job.steps().size());
   for (std::uint32_t task = 0; task < job.task_count(); ++task) ++sizes[job.row(TaskId(task)).step];
-  fmt::format_to(out, "  subgraph cluster_{} {{\n    label=\"{}\";\n", number, escaped(job.name()));
+  dot += fmt::format("  subgraph cluster_{} {{\n    label=\"{}\";\n", number, escaped(job.name()));
   for (std::size_t at = 0; at < sizes.size(); ++at) {
     const Step& step = job.steps()[at];
     if (job.all_traits()[step.traits].kind == CommandKind::join) continue;
     const std::string ending = step.has_items != 0 ? fmt::format(" × {}\", shape=box3d", sizes[at]) : "\"";
-    fmt::format_to(out, "    j{}t{} [label=\"{}{}];\n", number, at, escaped(job.text(step.name)), ending);
+    dot += fmt::format("    j{}t{} [label=\"{}{}];\n", number, at, escaped(job.text(step.name)), ending);
   }
   for (const auto& [from, to, style] : arrows_of(job, sizes)) {
-    fmt::format_to(out, "    j{0}t{1} -> j{0}t{2}{3};\n", number, from, to,
-                   style == Style::each  ? " [label=\"each\"]"
-                   : style == Style::any ? " [style=dashed]"
-                                         : "");
+    dot += fmt::format("    j{0}t{1} -> j{0}t{2}{3};\n", number, from, to,
+                       style == Style::each  ? " [label=\"each\"]"
+                       : style == Style::any ? " [style=dashed]"
+                                             : "");
   }
   dot += "  }\n";
 }

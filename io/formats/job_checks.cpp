@@ -99,7 +99,9 @@ void check_fields(const Job& job, TaskId task) {
     std::ranges::transform(job.words(list), std::back_inserter(words),
                            [](auto word) { return std::string(word); });
   if (traits.kind == CommandKind::script && is_bourne_shell(job.words(traits.shell))) {
-    const SimpleCommands script = split_commands(job.text(job.step(task).command));
+    const Words no_variables{"="};  // Braces in a variable's value are not the job file's.
+    const SimpleCommands script =
+        split_commands(job.text(job.step(task).command), {}, {.inherited = no_variables});
     for (const Words& command : script.commands) words.insert(words.end(), command.begin(), command.end());
     words.insert(words.end(), script.written.begin(), script.written.end());
   }

@@ -15,7 +15,8 @@ tasks:
 
 def test_counts_tasks_without_joins_and_ignores_this_host(weft):
     weft.write("p.yaml", PIPELINE)
-    assert weft.json("check", "p.yaml") == {"jobs": 1, "tasks": 9, "edges": 11, "work": 205, "critical_path": 75}
+    assert weft.json("check", "p.yaml") == {
+        "jobs": 1, "tasks": 9, "edges": 11, "work": 205, "critical_path": 75}
     assert weft("check", "p.yaml").stdout.splitlines()[-2:] == [
         "work            3m25s, not stated for 2 of the tasks",
         'longest thread  1m15s: index -> map[1] -> sort[1] -> say "hi"[a]']
@@ -42,8 +43,8 @@ def test_takes_standard_input_and_a_command(weft):
 
 def test_a_long_chain_needs_no_deep_stack(weft):
     size = 200_000
-    weft.write("chain.yaml", "tasks:\n" + "".join(f"- {{name: {n}, after_each: {n + 1}}}\n" for n in range(size))
-               + f"- {{name: {size}, each: [x], work: 1}}\n")
+    heirs = "".join(f"- {{name: {n}, after_each: {n + 1}}}\n" for n in range(size))
+    weft.write("chain.yaml", f"tasks:\n{heirs}- {{name: {size}, each: [x], work: 1}}\n")
     assert weft.json("check", "chain.yaml")["edges"] == size
 
 

@@ -1,6 +1,6 @@
 #include <simdjson.h>
 
-#include <algorithm>
+#include <memory>
 
 #include "io/formats/document/document.hpp"
 #include "io/formats/quantities.hpp"
@@ -46,7 +46,7 @@ class JsonReader {
   // Document::begin bounds the recursion.
   void read(json::value value) {
     const std::string_view token = value.raw_json_token();
-    const std::size_t line = line_at(token.data());
+    const std::size_t line = line_at(std::to_address(token.begin()));
     switch (value.type()) {
       case json::json_type::object:
         document_.begin(Node::Kind::map, line);

@@ -160,6 +160,7 @@ class TaskList {
     const std::string_view name = node.text("a task's name");
     if (const auto found = index_.find(name, name_of())) return written_[*found];
     std::vector<std::string_view> names;
+    names.reserve(written_.size());
     for (const Written& task : written_) names.push_back(task.name);
     node.fail("no task is named " + in_quotes(name) + suggestion(name, names));
   }

@@ -21,8 +21,9 @@ TEST_F(Formats, ACommandListGivesTheSameTasksHoweverItWasSaved) {
     EXPECT_EQ(std::tuple(job.name(), job.type(first), job.type(second), job.type(third)),
               std::tuple("list", "gzip", "sort", "wc"));
   }
-  expect_refusals("list.txt",
-                  {{"# only\n", " there is no command"}, {std::string("a\nb\0", 4), "2: holds a NUL byte"}});
+  expect_refusals("list.txt", {{"# only\n", " there is no command"},
+                               {"name: x\ntasks:\n", "2: this looks like a job file"},
+                               {std::string("a\nb\0", 4), "2: holds a NUL byte"}});
 }
 
 TEST_F(Formats, FilesOfOneStemGoByTheirPaths) {
