@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t lanes = 16;
 constexpr std::uint32_t bucket_rows = 64;
 constexpr std::size_t ranked_per_neighbour = 12;  // In each table.
-constexpr std::size_t most_fine_tables = 2;
+constexpr std::size_t most_fine_tables = 3;
 constexpr float least_fine_weight = 0.3F;
 
 using Lanes = std::array<float, lanes>;

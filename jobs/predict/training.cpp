@@ -17,13 +17,11 @@ constexpr float weight_restraint = 1;
 constexpr float slope_restraint = 4;
 constexpr float least_weight = 0.05F;
 
-// A few large families are few facts, however many rows they fill. Friction holds at 0 the slopes that only
-// they speak for, and a coarse scatter keeps the weights from picking out families that happen to agree.
-struct Caution {
-  float friction = 0;
-  float least_scatter = 0.02F;
-};
-constexpr Caution family_caution{0.05F, 0.15F};
+// With a finer scatter the weights would learn to pick out rows that happen to agree exactly.
+constexpr float least_scatter = 0.15F;
+// A few large families are few facts, however many rows they fill. This holds at 0 the slopes that only
+// they speak for.
+constexpr float family_friction = 0.05F;
 
 struct Trial {
   std::uint32_t row = 0;
@@ -76,11 +74,11 @@ void find_neighbours(std::span<Trial> drawn, const Trials& trials, const HashInd
 // likelihood of a trial's cost, if it is a neighbour's, drawn by vote, plus heavy-tailed noise.
 class Descent {
  public:
-  Descent(const Points& points, Metric first, std::size_t trial_count, Caution caution)
+  Descent(const Points& points, Metric first, std::size_t trial_count, float friction)
       : metric(std::move(first)),
         points_(points),
         doubt_(1.0F / static_cast<float>(trial_count)),
-        caution_(caution) {
+        friction_(friction) {
     for (const float weight : metric.weights) parameters_.push_back(std::log(std::max(weight, 1e-6F)));
     parameters_.insert(parameters_.end(), metric.slopes.begin(), metric.slopes.end());
     parameters_.push_back(std::log(metric.scatter));
@@ -128,7 +126,7 @@ class Descent {
       const bool is_slope = at >= width && at + 1 < parameters_.size();
       const float restraint =
           (is_slope ? slope_restraint : weight_restraint) * (parameters_[at] - prior_[at]);
-      const float friction = is_slope ? caution_.friction * std::tanh(50 * parameters_[at]) : 0;
+      const float friction = is_slope ? friction_ * std::tanh(50 * parameters_[at]) : 0;
       const float slope = gradient_[at] / static_cast<float>(batch) + doubt_ * restraint + friction;
       momentum_[at] += 0.2F * (slope - momentum_[at]);
       energy_[at] += 0.05F * (slope * slope - energy_[at]);
@@ -141,7 +139,7 @@ class Descent {
     }
     std::copy_n(parameters_.begin() + static_cast<std::ptrdiff_t>(width), metric.numbers,
                 metric.slopes.begin());
-    parameters_.back() = std::max(parameters_.back(), std::log(caution_.least_scatter));
+    parameters_.back() = std::max(parameters_.back(), std::log(least_scatter));
     metric.scatter = std::exp(parameters_.back());
   }
 
@@ -170,7 +168,7 @@ class Descent {
 
   const Points& points_;
   float doubt_;
-  Caution caution_;
+  float friction_;
   float settled_ = 0;
   std::vector<float> parameters_, prior_, gradient_, momentum_, energy_;
   std::vector<float> gaps_, votes_, errors_, credits_;
@@ -195,7 +193,7 @@ double agreement(std::span<const Trial> drawn, const Trials& trials, const Metri
 Metric train_metric(const Trials& trials, Metric first) {
   auto drawn = draw_trials(trials);
   Descent descent(trials.points, std::move(first), drawn.size(),
-                  hides_families(trials) ? family_caution : Caution());
+                  hides_families(trials) ? family_friction : 0);
   const std::size_t batch = std::min(batch_size, drawn.size() / 4 + 1);
   const std::size_t steps = std::clamp<std::size_t>(drawn.size() / 12, 25, 150);
   std::size_t next = 0;

@@ -40,6 +40,17 @@ void level(Column& opinions, const Column& votes, const std::vector<Column>& off
   }
 }
 
+// Rows are in order of time. A vote counts for less once later rows, about as near, have superseded it.
+void favour_latest(Column& votes, std::span<const Neighbour> neighbours) {
+  const Column plain = votes;
+  for (std::size_t at = 0; at < votes.size(); ++at) {
+    float later = 0;
+    for (std::size_t other = 0; other < votes.size(); ++other)
+      later += neighbours[other].row > neighbours[at].row ? std::min(plain[other], plain[at]) : 0;
+    votes[at] *= std::pow(1 + later / plain[at], -0.2F);
+  }
+}
+
 // The votes for `centre`, and the mean of the opinions that cast them.
 std::pair<float, float> support(const Column& opinions, const Column& votes, float centre, float width) {
   float total = 0;
@@ -73,6 +84,7 @@ Verdict vote(std::span<const float> query, std::span<const Neighbour> neighbours
     if (share < least_vote) break;
     votes.push_back(share);
   }
+  if (metric.weights.back() > 0) favour_latest(votes, neighbours);
   const float total = std::accumulate(votes.begin(), votes.end(), 0.0F);
   for (float& share : votes) share /= total;
 
