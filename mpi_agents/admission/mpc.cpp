@@ -24,10 +24,6 @@ std::size_t first_blocked(Tokens& free, std::span<const Applicant> applicants) {
   return position;
 }
 
-bool is_one_slot(const NodeState& node, const Applicant& first) {
-  return node.capacity.millicpus <= millicpus_per_cpu && first.need.millicpus == node.capacity.millicpus;
-}
-
 }  // namespace
 
 const Decision& MpcAdmission::decide(const NodeState& node, std::span<const Applicant> applicants) {
@@ -36,9 +32,8 @@ const Decision& MpcAdmission::decide(const NodeState& node, std::span<const Appl
   Tokens left = node.free;
   const std::size_t blocked = first_blocked(left, applicants);
   const auto could_pass = [&](const Applicant& applicant) { return applicant.need.fits_in(left); };
-  planned_ =
-      blocked < applicants.size() && (std::ranges::any_of(applicants.subspan(blocked), could_pass) ||
-                                      (!is_one_slot(node, applicants[0]) && deadlines_compete(applicants)));
+  planned_ = blocked < applicants.size() &&
+             (std::ranges::any_of(applicants.subspan(blocked), could_pass) || deadlines_compete(applicants));
   if (!planned_) {
     starter.start_in_order();
     return decision_;
@@ -46,7 +41,8 @@ const Decision& MpcAdmission::decide(const NodeState& node, std::span<const Appl
   note_blocked(node, applicants[blocked]);
   draw_profile(node);
   const std::size_t fixed = choose_tasks(node, applicants);
-  apply(look_ahead_.plan(node.capacity, profile_, tasks_, fixed, feedback_.miss_rate()), node, applicants, starter);
+  apply(look_ahead_.plan(node.capacity, profile_, tasks_, fixed, feedback_.miss_rate()), node, applicants,
+        starter);
   return decision_;
 }
 

@@ -45,9 +45,15 @@ class Adaptive final : public Policy {
     const std::size_t ahead = worker_.batch_room();
     if (!runner.has_room() && ahead == 0) co_return peers_.publish();
     // An agent that starts one task at a time has no use for more than the head of each queue.
-    const std::size_t depth = ahead + view_depth();
+    plans_ = runner.capacity().millicpus >= 2 * least_millicpus_;
+    std::size_t depth = ahead + view_depth();
     co_await worker_.look(depth);
     gather(depth);
+    if (!plans_ && !candidates_.empty() && holds_others_up(candidates_.front().seen.ref)) {
+      plans_ = true;
+      co_await worker_.look(depth = ahead + view_depth());
+      gather(depth);
+    }
     const bool compares = peers_.differ() && must_compare(ahead > 0);
     if (compares) co_await leave_to_faster(depth);
     if (candidates_.empty()) co_return peers_.publish();
@@ -80,13 +86,15 @@ class Adaptive final : public Policy {
     return std::clamp<std::int64_t>(worker_.runner.free().millicpus / least_millicpus_, 1, max_free_slots);
   }
 
-  // Of each queue: enough that no task starts before a more urgent one that is out of sight. An agent that
-  // runs one task at a time has no use for more than the head.
+  // Of each queue: enough that no task starts before a more urgent one that is out of sight.
   std::size_t view_depth() const {
-    Runner& runner = worker_.runner;
-    return runner.capacity().millicpus < 2 * least_millicpus_
-               ? 1
-               : free_slots() + runner.admission().view_depth();
+    return plans_ ? free_slots() + worker_.runner.admission().view_depth() : 1;
+  }
+
+  // A job that is late and must still finish heads every queue, and would make the others late too.
+  bool holds_others_up(TaskRef ref) const {
+    return region().job_count > 1 && plan_.graph(ref.job).terms.on_miss == OnMiss::finish &&
+           worker_.context.now > plan_.last_chance(ref);
   }
 
   // Nobody would run it faster, or it shares the region with other jobs and has time to spare.
@@ -185,6 +193,7 @@ class Adaptive final : public Policy {
                              .firm = is_finite(terms.deadline),
                              .known = task.known,
                              .job = ref.job});
+      if (!plans_) break;
     }
 
     const Decision& decision = worker_.runner.admission().decide(worker_.runner.node(), applicants_);
@@ -222,6 +231,8 @@ class Adaptive final : public Policy {
   Backlog backlog_;
   std::map<std::uint32_t, Head> heads_;  // By queue.
   std::uint32_t round_ = 0;
+  // False while the agent runs one task at a time, and has no use for more than the head of each queue.
+  bool plans_ = false;
   std::vector<Candidate> candidates_;
   std::vector<Applicant> applicants_;
   std::vector<Sighting> wanted_;

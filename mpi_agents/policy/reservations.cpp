@@ -32,31 +32,35 @@ Seconds due_time(const Plan& plan, TaskRef ref, std::span<const Reservation> res
   return due;
 }
 
-void pick_threads(const Access& access, const Job& job, const ThreadQuery& query,
-                  std::span<const Seconds> dues, bool in_time_only, ThreadSurvey& survey) {
-  const std::vector<Seconds> lengths = thread_lengths(job, query);
+// In a large job it goes on as if each thread had been claimed, so that one pass cuts the job into threads.
+void pick_threads(const Access& access, JobId id, const ThreadQuery& query,
+                  std::span<Reservation> reservations, bool in_time_only, ThreadSurvey& survey) {
+  const Job& job = access.plan.graph(id);
+  std::vector<Seconds> lengths = thread_lengths(job, query);
   std::vector<TaskId> heads;
   for (const TaskId task : job.topological_order()) {
     if (is_finite(lengths[task])) heads.push_back(task);
   }
   std::ranges::stable_sort(heads, std::greater{}, [&](TaskId task) { return lengths[task]; });
-  std::vector<bool> used(job.task_count());
-  std::int64_t steps_left = 4 * std::int64_t{job.task_count()} + large_job * large_job / 4;
+  std::int64_t steps_left = 4 * std::int64_t{job.task_count()} + large_job * large_job / 2;
   for (const TaskId head : heads) {
-    if (used[head]) continue;
+    if (!is_finite(lengths[head]) || steps_left < 0) continue;
     OpenThread thread{thread_from(job, query, lengths, head)};
-    thread.due = dues[thread.tasks.back()];
-    thread.length = lengths[head] + access.plan.cluster().transfer;
     steps_left -= std::ssize(thread.tasks);
+    thread.due = due_time(access.plan, {id, thread.tasks.back()}, reservations);
+    thread.length = access.plan.cluster().transfer;
+    for (const TaskId task : thread.tasks) thread.length += query.durations[task];
     const bool is_late = thread.latest_start() < access.context.now;
     if (is_late && head == heads.front()) survey.too_late = thread;
-    if (!(is_late && in_time_only) &&
-        std::ranges::none_of(thread.tasks, [&](TaskId task) { return used[task]; })) {
-      for (const TaskId task : thread.tasks) used[task] = true;
-      survey.threads.push_back(std::move(thread));
-      if (job.task_count() <= large_job) return;
+    if ((is_late && in_time_only) || !is_finite(thread.due)) continue;
+    Seconds latest_start = thread.latest_start();
+    for (const TaskId task : thread.tasks) {
+      reservations[task] = Reservation::by(access.context.self, latest_start);
+      latest_start += query.durations[task];
+      lengths[task] = -never;
     }
-    if (steps_left < 0) return;
+    survey.threads.push_back(std::move(thread));
+    if (job.task_count() <= large_job) return;
   }
 }
 
@@ -70,7 +74,7 @@ Activity survey_threads(Access& access, JobId job, Tokens room, bool in_time_onl
   co_await read_reservations(access, job, reservations);
 
   survey = {};
-  std::vector<Seconds> durations(count, unstated), dues(count, never);
+  std::vector<Seconds> durations(count, unstated);
   std::vector<std::uint8_t> may_end(count);
   for (TaskId task; task < count; ++task.value) {
     const TaskRef ref{job, task};
@@ -83,11 +87,9 @@ Activity survey_threads(Access& access, JobId job, Tokens room, bool in_time_onl
       continue;
     }
     durations[task] = plan.duration(ref, self);
-    dues[task] = due_time(plan, ref, reservations);
-    may_end[task] = is_finite(dues[task]) ? 1 : 0;
+    may_end[task] = is_finite(due_time(plan, ref, reservations)) ? 1 : 0;
   }
-  pick_threads(access, plan.graph(job), {.durations = durations, .may_end = may_end}, dues, in_time_only,
-               survey);
+  pick_threads(access, job, {.durations = durations, .may_end = may_end}, reservations, in_time_only, survey);
 }
 
 }  // namespace weft

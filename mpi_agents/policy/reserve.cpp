@@ -33,6 +33,8 @@ struct ReservedThread {
   ThreadRecord record;
   Seconds waiting_since{0};
   bool running = false;
+
+  TaskRef next() const { return {job, stages.front().task}; }
 };
 
 struct Posting {
@@ -68,7 +70,12 @@ class Reserve final : public Policy {
     co_await spread_news();
     for (auto thread = threads_.begin(); thread != threads_.end();) {
       co_await advance(*thread);
-      thread = thread->stages.empty() ? leave(thread) : std::next(thread);
+      const bool is_over = thread->stages.empty();
+      const bool parks =
+          !is_over && !holds_slot(*thread) && tidings_[thread->next().packed()].news == Reservation::none;
+      if (is_over) worker_.runner.leave(thread->record);
+      if (parks) parked_.emplace(thread->next().packed(), *thread);
+      thread = is_over || parks ? threads_.erase(thread) : std::next(thread);
     }
     while (!to_come_.empty() && plan_.graph(to_come_.front()).terms.arrival <= now() + skew) {
       postings_.push_back({to_come_.front()});
@@ -94,9 +101,8 @@ class Reserve final : public Policy {
   void on_resolved(std::span<Finished> finished) override {
     for (Finished& one : finished) {
       const TaskRef ref = one.held.ref;
-      const auto thread = std::ranges::find_if(threads_, [&](const ReservedThread& each) {
-        return each.running && TaskRef{each.job, each.stages.front().task} == ref;
-      });
+      const auto thread = std::ranges::find_if(
+          threads_, [&](const ReservedThread& each) { return each.running && each.next() == ref; });
       if (thread == threads_.end()) {
         resolved_.push_back(ref);
         continue;
@@ -115,6 +121,7 @@ class Reserve final : public Policy {
 
   void halt() override {
     for (ReservedThread& thread : threads_) worker_.runner.leave(thread.record);
+    for (auto& [next, thread] : parked_) worker_.runner.leave(thread.record);
     for (Held& held : starting_) worker_.runner.leave(held.thread);
   }
 
@@ -122,13 +129,16 @@ class Reserve final : public Policy {
   Seconds now() const { return worker_.context.now; }
   bool must_finish(JobId job) const { return plan_.graph(job).terms.on_miss == OnMiss::finish; }
 
+  bool holds_slot(const ReservedThread& thread) const {
+    return thread.running || !must_finish(thread.job) || now() < thread.waiting_since + patience;
+  }
+
   // The tokens that no thread holds.
   Tokens room() const {
     Tokens room = worker_.runner.free();
     for (const ReservedThread& thread : threads_) {
-      if (thread.running) room += plan_.need({thread.job, thread.stages.front().task}, self_);
-      if (thread.running || !must_finish(thread.job) || now() < thread.waiting_since + patience)
-        room -= thread.slot;
+      if (thread.running) room += plan_.need(thread.next(), self_);
+      if (holds_slot(thread)) room -= thread.slot;
     }
     return room;
   }
@@ -137,6 +147,7 @@ class Reserve final : public Policy {
     if (news == Reservation::none) return;
     Tidings& tidings = tidings_[ref.packed()];
     tidings = {tidings.news | news, now()};
+    if (auto parked = parked_.extract(ref.packed())) threads_.push_back(std::move(parked.mapped()));
   }
 
   // Tells the owners of the tasks that this agent has released, or resolved without running them.
@@ -177,33 +188,28 @@ class Reserve final : public Policy {
     Runner& runner = worker_.runner;
     if (runner.is_dropped(thread.job)) co_return thread.stages.clear();
     if (thread.running) co_return;
-    const auto next = [&] { return TaskRef{thread.job, thread.stages.front().task}; };
-    while ((tidings_[next().packed()].news & Reservation::resolved) != 0) {
-      tidings_.erase(next().packed());
+
+    while ((tidings_[thread.next().packed()].news & Reservation::resolved) != 0) {
+      tidings_.erase(thread.next().packed());
       thread.stages.pop_front();
       if (thread.stages.empty()) co_return;
     }
     const Seconds too_late = thread.stages.front().latest_start + grace;
     if (now() >= too_late) {
-      co_await report_late(thread.job, next().task);
+      co_await report_late(thread.job, thread.next().task);
       if (!must_finish(thread.job)) co_return thread.stages.clear();
     }
-    const Tidings tidings = tidings_[next().packed()];
+    const Tidings tidings = tidings_[thread.next().packed()];
     if (tidings.news == Reservation::ready && runner.pool_room() > 0 &&
-        plan_.need(next(), self_).fits_in(runner.free())) {
+        plan_.need(thread.next(), self_).fits_in(runner.free())) {
       thread.running = true;
-      starting_.push_back({next(), tidings.time, max_offers, std::exchange(thread.record, {})});
+      starting_.push_back({thread.next(), tidings.time, max_offers, std::exchange(thread.record, {})});
       co_await worker_.take(starting_);
       co_return;
     }
     for (const Seconds time : {too_late, must_finish(thread.job) ? thread.waiting_since + patience : never}) {
       if (time > now()) worker_.stir_at(time);
     }
-  }
-
-  std::list<ReservedThread>::iterator leave(std::list<ReservedThread>::iterator thread) {
-    worker_.runner.leave(thread->record);
-    return threads_.erase(thread);
   }
 
   Activity read_posting(Posting& posting, bool& claimed, bool& is_over) {
@@ -299,7 +305,8 @@ class Reserve final : public Policy {
   std::deque<JobId> to_come_;  // By arrival.
   std::list<Posting> postings_;
   std::list<ReservedThread> threads_;
-  std::map<std::uint64_t, Tidings> tidings_;  // Of the tasks of those threads.
+  std::map<std::uint64_t, ReservedThread> parked_;  // Those that wait without a slot, by their next task.
+  std::map<std::uint64_t, Tidings> tidings_;        // Of the tasks of those threads.
   std::vector<TaskRef> resolved_;
   std::vector<Held> starting_;
 };

@@ -155,6 +155,13 @@ TEST(Adaptive, FillsALargeNodeInOrderOfUrgencyAcrossSizes) {
   EXPECT_NEAR(start_of({equal_agents(1, 16), {sketch_job(tasks)}}, 0, 15), 0, overhead);
 }
 
+TEST(Adaptive, PutsAJobThatIsLateAnywayBehindOneThatCanBeSaved) {
+  const Simulated run(equal_agents(1), {sketch_job({{10}}, {.deadline = Seconds{5}}),
+                                        sketch_job({{2}}, {.deadline = Seconds{8}})});
+  EXPECT_EQ(run.ledger.state(JobId(0)), JobState::late);
+  EXPECT_EQ(run.ledger.state(JobId(1)), JobState::on_time);
+}
+
 TEST(Adaptive, RefusesTheJobThatPaysLeastOnArrival) {
   const Simulated run(equal_agents(1),
                       {sketch_job({{10}}, droppable(21, 5)), sketch_job({{10}}, droppable(21, 1)),
