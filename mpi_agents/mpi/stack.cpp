@@ -78,8 +78,11 @@ void prefer_mca(const std::string& name, const std::string& value) {
 void tune_mpi_stack() {
   if (mpi_stack() == MpiStack::mpich) return;
   const auto size = number_in("OMPI_COMM_WORLD_SIZE");
-  // Probing for fabrics takes 0.2 s, and one host needs none.
-  if (size && size == number_in("OMPI_COMM_WORLD_LOCAL_SIZE")) prefer_mca("pml", "ob1");
+  if (size && size == number_in("OMPI_COMM_WORLD_LOCAL_SIZE")) {
+    prefer_mca("pml", "ob1");  // Probing for fabrics takes 0.2 s, and one host needs none.
+  } else {
+    prefer_mca("mpi_event_tick_rate", "1");  // Or sockets are read only every 10 ms once a peer has died.
+  }
   if (mpi_stack() != MpiStack::open_mpi_4) return;
   // With poll(), a send to a peer that has just died can spin for ever.
   prefer_mca("opal_event_include", "epoll");

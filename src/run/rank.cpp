@@ -14,6 +14,7 @@ namespace {
 
 // A poll takes microseconds. One that takes this long is stuck on a dead peer.
 constexpr Seconds patience_with_mpi{5};
+constexpr Seconds patience_with_start{120};
 constexpr Seconds last_letters_wait{0.05};
 constexpr Seconds notice_period{0.25};
 
@@ -167,7 +168,7 @@ class Rank {
   }
 
   void feed_watchdog(Seconds patience) const {
-    if (hooks_.keeper) hooks_.keeper->feed_watchdog(patience);
+    if (hooks_.keeper && session_.size() > 1) hooks_.keeper->feed_watchdog(patience);
   }
 
   void close() {
@@ -198,6 +199,7 @@ class Rank {
 
 RankEnd run_rank(Session& session, const Brief& brief, const RankHooks& hooks) {
   Muster muster = call_muster(session, brief);
+  if (hooks.keeper && session.size() > 1) hooks.keeper->feed_watchdog(patience_with_start);
   if (hooks.on_mustered) hooks.on_mustered();
   return Rank(session, brief, hooks, std::move(muster)).run();
 }

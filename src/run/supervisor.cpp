@@ -79,6 +79,7 @@ class Vigil {
     const std::uint64_t beat = files_.read_bulletin().beat;
     quiet_ = std::exchange(beat_, beat) == beat ? quiet_ + tick : Seconds{0};
     if (quiet_ < suspicious_quiet) return false;
+    if (beat == 0 && files_.has_any_death_notice()) return true;  // The rest wait for it in a collective.
     if (!aftermath_) aftermath_.emplace(files_, files_.read_roster().value().cluster);
     if (!aftermath_->all_accounted_for()) return quiet_ > hung_after_leases * terms_.lease;
     return files_.has(Marker::finished) || !aftermath_->any_finished() || quiet_ > terms_.lease;

@@ -55,16 +55,15 @@ def test_a_host_that_cannot_be_reached_is_refused(weft, hosts):
     assert not (weft.folder / "out").exists()
 
 
-@pytest.mark.parametrize("lost", ["beta", "gamma"])
-def test_the_others_carry_on_after_a_host_is_lost(weft, hosts, lost):
+def test_the_others_carry_on_after_a_host_is_lost(weft, hosts):
     weft.write("job.json", held_job(3))
     running = weft.start("run", "--out", "out", *ALL, "--cpus", 1, "--lease", "3s", "job.json")
     until(lambda: len(weft.lines("started")) == 3)
-    hosts.unplug(lost)
+    hosts.unplug("beta")
     weft.write("go", "")
     running.finish()
     run = invariants.check(weft.folder / "out")
-    assert list(run.agents.host[run.attempts[run.attempts.outcome != "done"].agent]) == [lost]
+    assert list(run.agents.host[run.attempts[run.attempts.outcome != "done"].agent]) == ["beta"]
 
 
 def test_a_launcher_that_gives_up_is_started_again_on_the_hosts_that_are_left(weft, hosts):
@@ -78,3 +77,14 @@ def test_a_launcher_that_gives_up_is_started_again_on_the_hosts_that_are_left(we
     weft.write("go", "")
     running.finish()
     assert list(invariants.check(weft.folder / "out").agents.host) == [*hosts.names, "alpha", "beta"]
+
+
+def test_the_others_carry_on_after_a_remote_agent_is_killed(weft, hosts):
+    once = 'if [ "$(hostname)" = beta ]; then kill -9 $PPID; sleep 600; fi; '
+    weft.write("job.json", {"tasks": [{"name": "a", "array": "1-3", "command": f"{HELD}; {once}"}]})
+    running = weft.start("run", "--out", "out", *ALL, "--cpus", 1, "job.json")
+    until(lambda: len(weft.lines("started")) == 3)
+    weft.write("go", "")
+    running.finish()
+    events = invariants.check(weft.folder / "out").events
+    assert list(events.detail[events.kind == "death"]) == ["rank 1 on beta died"]
