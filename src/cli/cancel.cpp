@@ -10,6 +10,7 @@
 #include "mpi_agents/mpi/doorbell.hpp"
 #include "src/cli/folder_argument.hpp"
 #include "src/cli/live_run.hpp"
+#include "src/run/slurm/queue.hpp"
 
 namespace weft {
 namespace {
@@ -21,7 +22,8 @@ constexpr const char* reason = "cancelled by the user";
 std::vector<JobId> open_jobs_named(const Ledger& ledger, const std::string& name) {
   std::vector<JobId> found;
   for (JobId job; job < ledger.jobs().size(); ++job.value) {
-    if (ledger.jobs()[job].name() == name && ledger.account(job).tasks[TaskState::pending] != 0) found.push_back(job);
+    if (ledger.jobs()[job].name() == name && ledger.account(job).tasks[TaskState::pending] != 0)
+      found.push_back(job);
   }
   return found;
 }
@@ -48,7 +50,8 @@ int insist(const RunFolder& folder, const std::function<void(const LaunchFiles&)
     unanswered = host_time() - began > patience;
     return unanswered || took_effect();
   });
-  if (unanswered) fmt::print(stderr, "weft: the order is in the run's inbox, but the run has not obeyed yet\n");
+  if (unanswered)
+    fmt::print(stderr, "weft: the order is in the run's inbox, but the run has not obeyed yet\n");
   return unanswered ? 3 : 0;
 }
 
@@ -68,7 +71,9 @@ int cancel_job(const RunFolder& folder, const std::string& name) {
 }
 
 int stop_run(const RunFolder& folder) {
-  const auto order = [](const LaunchFiles& files) { files.post_order({.kind = Order::Kind::stop, .reason = reason}); };
+  const auto order = [](const LaunchFiles& files) {
+    files.post_order({.kind = Order::Kind::stop, .reason = reason});
+  };
   return insist(folder, order, [] { return false; });
 }
 
@@ -77,6 +82,11 @@ int stop_run(const RunFolder& folder) {
 int cancel_command(const Arguments& words) {
   Options options("weft cancel DIR [JOB]");
   if (!options.parse(words)) return 0;
+  if (options.positionals().size() == 1 && access(options.positionals()[0].c_str(), W_OK) == 0) {
+    // A run of `weft sbatch` may be waiting for its first allocation, or its next.
+    const RunFolder folder(options.positionals()[0]);
+    if (Allocations(folder).stop()) return folder.latest_launch() == 0 ? 0 : stop_run(folder);
+  }
   const RunFolder folder = folder_argument(options, 2);
   require_live(folder);
   return options.positionals().size() == 2 ? cancel_job(folder, options.positionals()[1]) : stop_run(folder);

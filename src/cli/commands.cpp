@@ -8,6 +8,8 @@ const std::vector<Subcommand>& subcommands() {
       {"simulate", "run the same agents in virtual time", simulate_command},
       {"run", "run jobs", run_command},
       {"agent", nullptr, agent_command},
+      {"sbatch", "run jobs on Slurm, in as many allocations as they take", sbatch_command},
+      {"allocation", nullptr, allocation_command},
       {"submit", "add jobs to a live run", submit_command},
       {"cancel", "stop a live run, or withdraw one of its jobs", cancel_command},
       {"status", "show the progress of a live or finished run", status_command},

@@ -20,6 +20,8 @@ int check_command(const Arguments& words);
 int simulate_command(const Arguments& words);
 int run_command(const Arguments& words);
 int agent_command(const Arguments& words);
+int sbatch_command(const Arguments& words);
+int allocation_command(const Arguments& words);
 int submit_command(const Arguments& words);
 int cancel_command(const Arguments& words);
 int status_command(const Arguments& words);

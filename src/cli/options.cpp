@@ -15,7 +15,9 @@ namespace weft {
 
 namespace po = boost::program_options;
 
-Options& Options::flag(std::string name, std::string help) { return value(std::move(name), "", std::move(help)); }
+Options& Options::flag(std::string name, std::string help) {
+  return value(std::move(name), "", std::move(help));
+}
 
 Options& Options::value(std::string name, std::string placeholder, std::string help) {
   declared_.push_back({std::move(name), std::move(placeholder), std::move(help)});
@@ -43,7 +45,8 @@ bool Options::parse(const Arguments& words) {
   if (dashes != words.end()) command_.assign(dashes + 1, words.end());
   try {
     const int style = po::command_line_style::unix_style & ~po::command_line_style::allow_guessing;
-    const auto parsed = po::command_line_parser(Arguments(words.begin(), dashes)).options(known).style(style).run();
+    const auto parsed =
+        po::command_line_parser(Arguments(words.begin(), dashes)).options(known).style(style).run();
     for (const auto& option : parsed.options) record(option.string_key, option.value);
   } catch (const po::unknown_option& error) {
     refuse_unknown(error.get_option_name());
@@ -68,9 +71,14 @@ void Options::record(const std::string& name, const Arguments& values) {
   }
 }
 
-void Options::refuse_unknown(const std::string& word) const {
+Arguments Options::declared_names() const {
   Arguments names;
   for (const auto& option : declared_) names.push_back("--" + option.name);
+  return names;
+}
+
+void Options::refuse_unknown(const std::string& word) const {
+  const Arguments names = declared_names();
   const std::vector<std::string_view> views(names.begin(), names.end());
   throw InputError(fmt::format("unknown option {}{}", in_quotes(word),
                                suggestion(word.substr(0, word.find('=')), views, "; --help lists them")));
@@ -91,12 +99,15 @@ std::string Options::choice(const std::string& name, const Arguments& choices) c
   throw InputError(fmt::format("--{}: {} is not one of {}", name, in_quotes(chosen), all));
 }
 
-std::optional<std::int64_t> Options::integer(const std::string& name, std::int64_t least, std::int64_t most) const {
+std::optional<std::int64_t> Options::integer(const std::string& name, std::int64_t least,
+                                             std::int64_t most) const {
   return parsed(name, [&](std::string_view written) { return parse_integer(written, least, most); });
 }
 
 std::optional<double> Options::amount(const std::string& name) const { return parsed(name, parse_amount); }
-std::optional<std::int64_t> Options::millicpus(const std::string& name) const { return parsed(name, parse_millicpus); }
+std::optional<std::int64_t> Options::millicpus(const std::string& name) const {
+  return parsed(name, parse_millicpus);
+}
 std::optional<std::int64_t> Options::size(const std::string& name) const { return parsed(name, parse_size); }
 
 std::optional<Seconds> Options::duration(const std::string& name) const {

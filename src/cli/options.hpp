@@ -32,6 +32,10 @@ class Options {
   // The words after `--`.
   const Arguments& command() const { return command_; }
 
+  // With their dashes.
+  Arguments declared_names() const;
+  const std::map<std::string, Arguments>& given() const { return given_; }
+
   bool has(const std::string& name) const { return given_.contains(name); }
   std::optional<std::string> text(const std::string& name) const;
   Arguments texts(const std::string& name) const;

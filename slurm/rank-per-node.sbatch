@@ -1,0 +1,18 @@
+#!/bin/bash
+# An agent on each node, which packs the whole node with tasks. The usual choice.
+#
+#   sbatch [Slurm options] rank-per-node.sbatch [options of weft run] FILE...
+#
+# To continue a run that was cut short, submit it again with --resume --out DIR.
+#SBATCH --job-name=weft
+#SBATCH --nodes=2
+#SBATCH --exclusive
+#SBATCH --mem=0
+#SBATCH --time=1:00:00
+#SBATCH --no-kill
+#SBATCH --signal=B:USR1@120
+
+# Load the modules that Weft was built with, and those that the tasks need, here.
+
+# exec, because the warning goes to this process alone.
+exec weft run "$@"

@@ -1,0 +1,152 @@
+// weft allocation: one allocation's part in a run that may take several. Its continuation is queued before
+// the work begins, so that the run outlives even the host of the batch script, and is cancelled if not
+// needed.
+#include <fmt/core.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "io/journal/file.hpp"
+#include "io/journal/replay.hpp"
+#include "src/cli/options.hpp"
+#include "src/run/child_process.hpp"
+#include "src/run/slurm/queue.hpp"
+#include "src/run/stop_signals.hpp"
+
+namespace weft {
+namespace {
+
+constexpr int stopped_early = 3;
+constexpr Seconds poll_period{2};
+
+void say(const std::string& news) { fmt::print(stderr, "weft: {}\n", news); }
+
+bool has_success_after(const RunFolder& folder, LaunchId earlier) {
+  bool found = false;
+  for (LaunchId launch = folder.latest_launch(); launch > earlier && !found; --launch) {
+    if (!file_exists(folder.batch_file(launch, 0))) continue;  // It never began.
+    Replay(folder, launch).refresh([&](AgentId, const Record& record) {
+      const auto* attempt = std::get_if<AttemptRecord>(&record);
+      found = found || (attempt != nullptr && attempt->ending.outcome == Outcome::done);
+    });
+  }
+  return found;
+}
+
+class Allocation {
+ public:
+  Allocation(const Options& options, std::string job)
+      : options_(options),
+        job_(std::move(job)),
+        folder_(RunFolder::create(options.text("folder").value_or(options.text("out").value_or("")))),
+        all_(folder_),
+        number_(options.integer("number", 1).value_or(1)),
+        most_(options.integer("allocations", 1).value_or(1)),
+        earlier_launch_(folder_.latest_launch()) {}
+
+  int run() {
+    if (const auto before = options_.text("follows")) {
+      // The one before may have had no chance to decide.
+      if (const auto reason = reason_to_end(*before, options_.integer("since-launch").value_or(0)))
+        return end(*reason);
+    } else if (const auto rival = all_.in_queue(); rival && *rival != job_) {
+      throw InputError(folder_.name(), 0, "belongs to Slurm job " + *rival);
+    } else {
+      all_.start_afresh();
+    }
+    all_.note_continuation(job_);
+    say(fmt::format("allocation {} of at most {}, in {}", number_, most_, folder_.name()));
+    auto next = queue_continuation();
+
+    const int status = run_work();
+    if (status < stopped_early || status == stopped_early + 1) {
+      all_.stop();
+      return status;
+    }
+    if (const auto reason = reason_to_end(job_, earlier_launch_)) return end(*reason);
+    if (number_ >= most_) return end(fmt::format("all {} allocations are used; see --allocations", most_));
+    if (!next) next = queue_continuation();  // A limit on queued jobs may have lifted.
+    if (!next) return end("sbatch did not take the continuation");
+    say("continuing as Slurm job " + job_number(*next));
+    return stopped_early;
+  }
+
+ private:
+  std::optional<std::string> reason_to_end(const std::string& job, LaunchId earlier_launch) const {
+    if (all_.are_stopped()) return "the run was cancelled";
+    if (was_cancelled(job)) return fmt::format("Slurm job {} was cancelled", job);
+    if (!has_success_after(folder_, earlier_launch)) return fmt::format("Slurm job {} finished no task", job);
+    return std::nullopt;
+  }
+
+  int end(const std::string& reason) const {
+    all_.stop();
+    say("not continuing: " + reason);
+    return stopped_early;
+  }
+
+  std::optional<std::string> queue_continuation() const {
+    if (number_ >= most_) return std::nullopt;
+    const auto next =
+        submit_to_slurm({"--dependency=afterany:" + job_, "--begin=now", options_.text("script").value_or(""),
+                         "--follows=" + job_, fmt::format("--number={}", number_ + 1),
+                         fmt::format("--since-launch={}", earlier_launch_), "--folder=" + folder_.name()});
+    if (next) all_.note_continuation(*next);
+    return next;
+  }
+
+  Arguments run_words() const {
+    Arguments words{this_program(), "run", "--out=" + folder_.name()};
+    if (options_.has("resume") || options_.has("follows")) words.emplace_back("--resume");
+    if (!options_.has("follows")) {
+      for (const std::string& pattern : options_.texts("rerun")) words.push_back("--rerun=" + pattern);
+    }
+    words.insert(words.end(), options_.command().begin(), options_.command().end());
+    return words;
+  }
+
+  int run_work() const {
+    ChildProcess work(run_words(), {}, {.ends_with_us = true});
+    for (;;) {
+      const int signal = all_.are_stopped() ? SIGTERM : take_stop_signal();
+      if (signal != 0) {
+        work.signal(signal);
+        return work.wait();
+      }
+      if (const auto status = work.wait_for(poll_period)) return *status;
+    }
+  }
+
+  const Options& options_;
+  std::string job_;
+  RunFolder folder_;
+  Allocations all_;
+  std::int64_t number_;
+  std::int64_t most_;
+  LaunchId earlier_launch_;
+};
+
+}  // namespace
+
+int allocation_command(const Arguments& words) {
+  Options options(
+      "weft allocation --script \"$0\" [options] \"$@\" -- [options of run] FILE...\n\n"
+      "The last line of a batch script; `weft sbatch --dry-run` writes one.");
+  options.value("script", "FILE", "The batch script, which is submitted again to continue")
+      .value("allocations", "N", "Use at most this many allocations (default: 1)")
+      .value("out", "DIR", "The run folder (default: a new one under weft-runs/)")
+      .flag("resume", "The folder may hold a run already")
+      .repeated("rerun", "PATTERN", "Run these tasks again, in the first allocation")
+      .value("follows", "JOB", "A continuation is told the job before it,")
+      .value("since-launch", "N", "the last launch before that job,")
+      .value("number", "N", "its own number")
+      .value("folder", "DIR", "and the run folder");
+  if (!options.parse(words)) return 0;
+  const char* job = std::getenv("SLURM_JOB_ID");
+  if (job == nullptr || !options.has("script"))
+    throw InputError("this command belongs in a batch script; use `weft sbatch`");
+  catch_stop_signals();
+  return Allocation(options, job).run();
+}
+
+}  // namespace weft

@@ -1,0 +1,146 @@
+// weft sbatch: checks the jobs, then writes a batch script and submits it.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "io/formats/quantities.hpp"
+#include "io/formats/text_file.hpp"
+#include "io/journal/launch.hpp"
+#include "io/report/escaping.hpp"
+#include "src/cli/job_options.hpp"
+#include "src/cli/run_options.hpp"
+#include "src/run/child_process.hpp"
+#include "src/run/shell_words.hpp"
+#include "src/run/slurm/batch_script.hpp"
+#include "src/run/slurm/node_count.hpp"
+#include "src/run/slurm/queue.hpp"
+
+namespace weft {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::int64_t default_allocations = 10;
+
+Options sbatch_options() {
+  Options options(
+      "weft sbatch [Slurm options] [options] FILE...\n"
+      "       weft sbatch [Slurm options] [options] -- CMD ARG...\n\n"
+      "Slurm options, such as -N 4 -t 2:00:00 -p short, mean what they mean to sbatch.");
+  options.flag("dry-run", "Print the batch script, and submit nothing")
+      .value("size-for", "DURATION", "Ask for the fewest nodes that finish in this time, by simulation")
+      .value("allocations", "N",
+             fmt::format("Use at most this many allocations (default: {})", default_allocations));
+  add_run_options(options, {"dry-run"});
+  add_real_run_options(options);
+  return options;
+}
+
+void change_folder(SlurmOptions& slurm) {
+  const auto folder = slurm.find("chdir");
+  if (!folder) return;
+  if (::chdir(folder->c_str()) != 0)
+    throw InputError(*folder, 0, "--chdir: " + std::generic_category().message(errno));
+  slurm.set("chdir", fs::current_path().string());
+}
+
+// The jobs are read again in each allocation, so what can be read only once must travel in the script.
+std::optional<std::string> keep_standard_input(const Options& options) {
+  Arguments paths = options.positionals();
+  if (const auto lines = options.text("each-line")) paths.push_back(*lines);
+  for (const std::string& path : paths) {
+    std::error_code ignored;
+    if (fs::is_other(path, ignored) || path == "/dev/stdin" || path.starts_with("/dev/fd/"))
+      throw InputError(path, 0, "will be gone when the job starts; give a file, or - for standard input");
+  }
+  if (std::ranges::count(paths, "-") == 0) return std::nullopt;
+  std::string input = read_text("-");
+  or_throw(::dup2(file_in_memory(input).get(), STDIN_FILENO), "dup2");
+  return input;
+}
+
+void require_free_folder(const RunOptions& run, const std::vector<Job>& jobs) {
+  if (run.out.empty()) return;
+  const RunFolder folder(run.out);
+  if (const auto job = Allocations(folder).in_queue())
+    throw InputError(run.out, 0, fmt::format("belongs to Slurm job {}; `weft cancel` ends that", *job));
+  if (folder.latest_launch() != 0 && !run.resume)
+    throw InputError(run.out, 0, "holds a run; add --resume to continue it");
+  if (!run.rerun.empty()) preview_launch(folder, jobs, {.resume = run.resume, .rerun = run.rerun});
+}
+
+void distribute_words(const Options& options, BatchWork& work) {
+  const Arguments used_here{"dry-run", "size-for", "allocations", "out"};
+  for (const auto& [name, values] : options.given()) {
+    if (std::ranges::count(used_here, name) != 0) continue;
+    Arguments& words = name == "resume" || name == "rerun" ? work.allocation_options : work.run_words;
+    if (values.empty()) words.push_back("--" + name);
+    for (const std::string& value : values) words.push_back(SlurmOption{name, value}.word());
+  }
+  work.run_words.insert(work.run_words.end(), options.positionals().begin(), options.positionals().end());
+  if (!options.command().empty()) work.run_words.emplace_back("--");
+  work.run_words.insert(work.run_words.end(), options.command().begin(), options.command().end());
+}
+
+void announce(const std::string& job, const RunFolder& folder, SummaryStyle style,
+              const Arguments& submission) {
+  if (style == SummaryStyle::json) {
+    fmt::print("{{\"job\": {}, \"out\": {}}}\n", job_number(job), json_string(folder.name()));
+  } else if (std::ranges::count(submission, "--parsable") != 0) {
+    fmt::print("{}\n", job);
+  } else if (std::ranges::count(submission, "--quiet") == 0) {
+    fmt::print("Submitted batch job {}\nOnce it runs: weft status {}\n", job_number(job),
+               shell_word(folder.name()));
+  }
+}
+
+int submit(SlurmOptions& slurm, BatchWork& work, const RunOptions& run, const Arguments& submission) {
+  const bool is_new = run.out.empty() || !fs::exists(run.out);
+  const RunFolder folder = RunFolder::create(run.out);
+  work.allocation_options.push_back("--out=" + folder.name());
+  Allocations(folder).start_afresh();
+  slurm.unset_rival_variables();
+  Arguments words = submission;
+  std::erase(words, "--quiet");  // It would hide the job's id.
+  const auto job = submit_to_slurm(words, batch_script(slurm, work));
+  if (!job || job->empty()) {
+    if (is_new) ::rmdir(folder.path().c_str());
+    if (!job) throw InputError("sbatch did not take the job; --dry-run shows the script");
+    return 0;
+  }
+  Allocations(folder).note_first(*job);
+  announce(*job, folder, run.style, submission);
+  return 0;
+}
+
+}  // namespace
+
+int sbatch_command(const Arguments& words) {
+  Options options = sbatch_options();
+  Arguments wefts = words;
+  SlurmOptions slurm(wefts, options);
+  if (!options.parse(wefts)) return 0;
+  change_folder(slurm);
+  const RunOptions run = read_run_options(options);
+  BatchWork work{.cwd = fs::current_path().string(), .input = keep_standard_input(options)};
+  const std::vector<Job> jobs = jobs_from_options(options, !options.has("emulate"));
+  require_free_folder(run, jobs);
+
+  add_default_options(slurm, std::string(jobs.front().name()));
+  if (const auto limit = options.duration("size-for")) {
+    const std::uint32_t nodes = fewest_nodes(jobs, run, slurm, *limit);
+    fmt::print(stderr, "Fewest nodes that finish in {}, simulated: {}\n", format_duration(*limit), nodes);
+    slurm.set("nodes", std::to_string(nodes));
+  }
+  work.allocation_options = {
+      fmt::format("--allocations={}", options.integer("allocations", 1).value_or(default_allocations))};
+  distribute_words(options, work);
+  const Arguments submission = slurm.take_submission_options();
+  if (!run.dry_run) return submit(slurm, work, run, submission);
+  if (!run.out.empty()) work.allocation_options.push_back("--out=" + run.out);
+  fmt::print("{}", batch_script(slurm, work));
+  return 0;
+}
+
+}  // namespace weft

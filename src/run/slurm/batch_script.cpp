@@ -1,0 +1,67 @@
+#include "src/run/slurm/batch_script.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include "src/cli/run_options.hpp"
+#include "src/run/child_process.hpp"
+#include "src/run/shell_words.hpp"
+
+namespace weft {
+namespace {
+
+constexpr Seconds usual_warning{60};
+constexpr std::size_t longest_name = 64;
+
+// sbatch has its own rules: it expands nothing, and a backslash escapes whatever follows, in any quotes.
+std::string directive(const SlurmOption& option) {
+  std::string line = "#SBATCH " + shell_word("--" + option.name);
+  if (!option.value) return line;
+  if (shell_word(*option.value) == *option.value) return line + '=' + *option.value;
+  line += "=\"";
+  for (const char letter : *option.value) {
+    if (letter == '"' || letter == '\\') line += '\\';
+    line += letter;
+  }
+  return line + '"';
+}
+
+}  // namespace
+
+void add_default_options(SlurmOptions& slurm, std::string name) {
+  // The name may end up in a file's, by %x.
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return std::iscntrl(letter) != 0 || letter == '/'; }, '_');
+  slurm.set_default("job-name", name.size() <= longest_name ? name : "weft");
+  const bool part_of_a_node =
+      slurm.has_any({"cpus-per-task", "cpus-per-gpu", "mincpus", "ntasks", "ntasks-per-node",
+                     "ntasks-per-socket", "ntasks-per-gpu", "gpus", "gpus-per-node", "gpus-per-task", "gres",
+                     "mem", "mem-per-cpu", "oversubscribe"});
+  if (!part_of_a_node) slurm.set_default("exclusive");
+
+  const Seconds limit = parse_slurm_time(slurm.find("time").value_or("0"));
+  const Seconds warning = is_finite(limit) ? wall_time_margin(limit) : usual_warning;
+  slurm.set_default("signal", fmt::format("B:USR1@{:.0f}", std::ceil(warning.count())));
+  slurm.set_default("open-mode", "append");  // Allocations may share an output file.
+  slurm.set_default("no-kill");
+  slurm.set("no-requeue");  // A requeued job would be a second continuation.
+}
+
+std::string batch_script(const SlurmOptions& slurm, const BatchWork& work) {
+  std::string script = "#!/bin/bash\n";
+  for (const SlurmOption& option : slurm.all()) script += directive(option) + '\n';
+  script += fmt::format(R"(
+cd {} || exit 2
+# Calls `weft run` with the words after --, and submits this script again while there is work left.
+exec {} allocation --script "$0" {} "$@" \
+  -- {})",
+                        shell_word(work.cwd), shell_word(this_program()),
+                        shell_words(work.allocation_options), shell_words(work.run_words));
+  if (work.input) script += " <<<" + shell_word(*work.input);
+  return script + '\n';
+}
+
+}  // namespace weft

@@ -1,0 +1,242 @@
+"""Weft on a real Slurm of three nodes."""
+
+import json
+import subprocess
+from collections import Counter
+
+import pytest
+
+from conftest import ROOT, until
+from invariants import check
+from private_slurm import Cluster, Login, Unavailable
+
+NODES = ["n1", "n2", "n3"]
+CLOCKS = 0.05  # How far the hosts' measured offsets may be off, on loaded cores.
+
+MPI_PROGRAM = r"""
+#include <mpi.h>
+#include <stdio.h>
+int main(void) {
+  int one = 1, ranks, rank;
+  MPI_Init(NULL, NULL);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Allreduce(&one, &ranks, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  if (rank == 0) printf("%d ranks\n", ranks);
+  return MPI_Finalize();
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    try:
+        started = Cluster()
+    except Unavailable as reason:
+        pytest.skip(f"Slurm cannot start here: {reason}")
+    yield started
+    started.close()
+
+
+@pytest.fixture
+def login(cluster, weft):
+    user = Login(cluster, weft)
+    yield user
+    user("scancel", "--me")
+    print(user.drain())
+
+
+def meeting(count, note="$(hostname)"):
+    """A command that succeeds only if `count` copies of it run at once."""
+    return {"command": f"echo {note} >> met; until [ $(wc -l < met) -ge {count} ]; do sleep 0.05; done",
+            "array": f"1-{count}", "time_limit": "60s"}
+
+
+def write_gated(login, gates=1, width=1):
+    """`first`, then for each gate some tasks that wait until the file `open-N` exists."""
+    tasks = [{"name": "first", "command": "echo first >> ran"}]
+    for gate in range(1, gates + 1):
+        tasks.append({"name": f"gate{gate}", "after": [tasks[-1]["name"]], "array": f"1-{width}", "command": (
+            f"echo $(hostname) >> waiting; until [ -e open-{gate} ]; do sleep 0.05; done; echo $WEFT_TASK >> ran")})
+    login.write("jobs.json", {"tasks": tasks})
+
+
+def submit(login, *words, **options):
+    return login("weft", "sbatch", "--parsable", "--out", "run", *words, **options).stdout.strip()
+
+
+def running_job(login):
+    return login.queue("--states=RUNNING")[0]
+
+
+def warn(login, signal="USR1"):
+    login("scancel", "--batch", f"--signal={signal}", running_job(login))
+
+
+def finished(login):
+    run = check(login.folder / "run", CLOCKS)
+    assert set(run.tasks.state) == {"done"}
+    return run
+
+
+@pytest.mark.parametrize("launcher", ["", "srun --mpi=pmix", "mpirun"])
+def test_a_workflow_spans_three_nodes(login, launcher):
+    login.write("jobs.json", {"tasks": [
+        {"name": "split", "command": "echo $SLURM_JOB_ID > job"},
+        {"name": "meet", "after": ["split"], **meeting(3)},
+        {"name": "merge", "after": ["meet"], "command": "sort met > merged"}]})
+    login.batch(f"{launcher} weft run --out run jobs.json", "--nodes=3", "--ntasks-per-node=1", "--time=10")
+    run = finished(login)
+    assert login.lines("merged") == sorted(run.agents.host) == NODES
+    assert set(run.agents.cpus) == {1} and set(run.agents.memory) == {1000 << 20}
+    assert (login.folder / f"slurm-{login.lines('job')[0]}.out").exists()
+
+
+@pytest.mark.parametrize("launcher", ["", "srun --mpi=pmix"])
+def test_tasks_may_use_mpi_and_srun_themselves(login, launcher):
+    subprocess.run(["mpicc", login.write("count.c", MPI_PROGRAM), "-o", login.folder / "count"], check=True)
+    login.write("jobs.json", {"defaults": {"time_limit": "60s"}, "tasks": [
+        {"name": "alone", "command": "./count > alone"},
+        {"name": "mpirun", "command": "mpirun --oversubscribe -n 2 ./count > mpirun"},
+        {"name": "srun", "command": "srun --nodes=2 --ntasks=2 --mpi=pmix ./count > srun"}]})
+    login.batch(f"{launcher} weft run --out run jobs.json", "--nodes=2", "--ntasks-per-node=1", "--cpus-per-task=2")
+    finished(login)
+    assert [login.lines(name) for name in ("alone", "mpirun", "srun")] == [["1 ranks"], ["2 ranks"], ["2 ranks"]]
+
+
+def test_tasks_keep_within_the_memory_of_the_allocation(login):
+    login.write("jobs.json", {"tasks": [{"name": "large", "array": "1-4", "memory": "600M", "command": "sleep 0.1"}]})
+    submit(login, "--mem=1G", "-c", "4", "jobs.json")
+    login.drain()
+    run = finished(login)
+    attempts = run.attempts.sort_values("start")
+    assert list(run.agents.memory) == [1 << 30]
+    assert (attempts.start.to_numpy()[1:] >= attempts.end.to_numpy()[:-1]).all()
+
+
+def test_warnings_continue_the_run_until_it_is_done(login):
+    write_gated(login, gates=2)
+    submit(login, "-N2", "jobs.json")
+    login.await_lines("waiting", 1)
+    warn(login)
+    login.await_lines("waiting", 2)
+    login.write("open-1", "")
+    login.await_lines("waiting", 3)
+    warn(login, "TERM")
+    login.await_lines("waiting", 4)
+    login.write("open-2", "")
+    assert login.drain().count("weft: allocation") == 3
+    assert Counter(finished(login).attempts.outcome) == {"done": 3, "cancelled": 2}
+    assert login.lines("ran") == ["first", "gate1[1]", "gate2[1]"]
+
+
+def test_the_end_of_the_allocation_is_the_wall_time(login):
+    login.write("jobs.json", {"tasks": [{"name": "short", "command": "true"},
+                                        {"name": "long", "after": ["short"], "command": "touch long", "work": "5m"}]})
+    login("sbatch", "--time=2", "--wrap=exec weft run --out run jobs.json")
+    assert "--resume" in login.drain()
+    assert list(check(login.folder / "run", CLOCKS).tasks.state) == ["done", "pending"]
+
+
+@pytest.mark.parametrize("options, warnings, reason", [
+    ([], 2, "finished no task"), (["--allocations", "1"], 1, "all 1 allocations are used")])
+def test_continuation_is_bounded(login, options, warnings, reason):
+    write_gated(login)
+    submit(login, *options, "jobs.json")
+    for count in range(1, warnings + 1):
+        login.await_lines("waiting", count)
+        warn(login)
+    printed = login.drain()
+    assert reason in printed and printed.count("weft: allocation") == warnings
+
+
+@pytest.mark.parametrize("way", ["scancel", "scancel --signal=KILL", "weft cancel"])
+def test_a_cancelled_run_is_not_continued(login, way):
+    write_gated(login)
+    job = submit(login, "-N2", "jobs.json")
+    login.await_lines("waiting", 1)
+    login(*way.split(), "run" if way == "weft cancel" else job)
+    assert login.drain().count("weft: allocation") == 1
+    assert len(login.lines("waiting")) == 1
+
+    login.write("open-1", "")
+    submit(login, "--resume", "jobs.json")
+    login.drain()
+    assert "failed" not in set(finished(login).attempts.outcome)
+    assert login.lines("ran").count("gate1[1]") == 1
+
+
+def test_a_waiting_job_holds_its_folder_until_it_is_cancelled(login):
+    write_gated(login)
+    job = submit(login, "--hold", "jobs.json")
+    assert job in login("weft", "sbatch", "--out", "run", "--resume", "jobs.json", status=2).stderr
+    login("weft", "cancel", "run")
+    assert login.queue() == []
+
+
+def lose(login, node):
+    login("node-power", "off", node)
+    login("scontrol", "update", f"NodeName={node}", "State=DOWN", "Reason=lost")  # Sooner than Slurm would.
+
+
+def regain(login, node):
+    login("node-power", "on", node)
+    until(lambda: login("sinfo", "--noheader", "--format=%t", f"--nodes={node}").stdout in ("idle\n", "mix\n"))
+
+
+@pytest.mark.parametrize("node, allocations", [("n3", 1), ("n1", 2)], ids=["a worker", "the batch host"])
+def test_a_lost_node_loses_no_work(login, node, allocations):
+    write_gated(login, width=3)
+    submit(login, "-N2-3", "--ntasks-per-node=1", "--lease=3s", "jobs.json")
+    login.await_lines("waiting", 3)
+    lose(login, node)
+    try:
+        login.write("open-1", "")
+        assert login.drain().count("weft: allocation") == allocations
+    finally:
+        regain(login, node)
+    assert "lost" in set(finished(login).attempts.outcome)
+    assert sorted(login.lines("ran")) == ["first", "gate1[1]", "gate1[2]", "gate1[3]"]
+
+
+def test_names_and_paths_stay_text(login):
+    odd = """a b'c"d\\e $(touch boom) `touch boom` %j #f"""
+    (login.folder / f"{odd}\n").mkdir()
+    reply = login("env", "SBATCH_JOB_NAME=other", "weft", "sbatch", "--json", "-J", odd, "--chdir", f"{odd}\n",
+                  "--output", login.folder / "slurm-%j.out", "--out", f"run\n{odd}", "--each-line", "-",
+                  "--", "touch", "{}", input=f"{odd}\r\nplain\r\n")
+    job = json.loads(reply.stdout)["job"]
+    login.drain()
+    assert login("squeue", "--noheader", "--states=all", f"--jobs={job}", "--format=%j").stdout == odd + "\n"
+    assert {path.name for path in (login.folder / f"{odd}\n").iterdir()} == {odd, "plain", f"run\n{odd}"}
+    assert not list(login.folder.rglob("boom"))
+
+
+def test_a_printed_script_can_be_submitted(login):
+    login.write("job.sbatch", login("weft", "sbatch", "--dry-run", "--", "touch", "made").stdout)
+    login("sbatch", "job.sbatch")
+    login.drain()
+    assert (login.folder / "made").exists()
+
+
+def test_nodes_are_counted_by_what_the_partition_has(login):
+    login.write("jobs.json", {"tasks": [{"name": "a", "array": "1-24", "work": 60, "command": "true"}]})
+    assert "#SBATCH --nodes=3\n" in login("weft", "sbatch", "--dry-run", "--size-for", "2m", "jobs.json").stdout
+
+
+def test_a_refused_job_leaves_nothing(login):
+    assert "partition" in login("weft", "sbatch", "-p", "none", "--out", "run", "--", "true", status=2).stderr
+    assert not (login.folder / "run").exists()
+
+
+@pytest.mark.parametrize("template, options, agents, notes", [
+    ("rank-per-node", [], 2, ["n1", "n2"]),
+    ("rank-per-core", ["--ntasks=5"], 5, ["n1"] * 4 + ["n2"]),
+    ("gpu-nodes", [], 2, ["n1:0", "n1:1", "n2:0", "n2:1"])])
+def test_the_templates(login, template, options, agents, notes):
+    task = meeting(len(notes), "$(hostname)${CUDA_VISIBLE_DEVICES:+:$CUDA_VISIBLE_DEVICES}")
+    login.write("jobs.json", {"tasks": [{"name": "meet", **task}]})
+    cpus = ["--cpus", len(notes) // agents] if template != "rank-per-core" else []
+    login("sbatch", *options, ROOT / "slurm" / f"{template}.sbatch", *cpus, "--out", "run", "jobs.json")
+    login.drain()
+    assert len(finished(login).agents) == agents
+    assert sorted(login.lines("met")) == notes
