@@ -74,13 +74,13 @@ void DevicePool::take_cpus(std::int64_t millicpus, Devices& devices) {
     room[cpu.numa_node] += has_room(cpu) ? 1 : 0;
     order.push_back(&cpu);
   }
-  std::ranges::stable_sort(order, {}, [&](const LoadedCpu* cpu) {
+  const auto preference = [&](const LoadedCpu* cpu) -> std::tuple<int, std::int64_t, int, std::int64_t> {
     const std::int64_t on_node = room[cpu->numa_node];
-    const bool whole = on_node >= count;
-    return has_room(*cpu)
-               ? std::tuple(whole ? 0 : 1, whole ? on_node : -on_node, cpu->numa_node, -cpu->millicpus)
-               : std::tuple(2, cpu->millicpus, cpu->numa_node, std::int64_t{0});
-  });
+    if (!has_room(*cpu)) return {2, cpu->millicpus, cpu->numa_node, 0};
+    if (on_node < count) return {1, -on_node, cpu->numa_node, -cpu->millicpus};
+    return {0, on_node, cpu->numa_node, -cpu->millicpus};
+  };
+  std::ranges::sort(order, {}, [&](const LoadedCpu* cpu) { return std::pair(preference(cpu), cpu); });
   order.resize(count);
   for (LoadedCpu* cpu : order) {
     cpu->millicpus += devices.millicpus_each;

@@ -16,7 +16,7 @@ constexpr std::int64_t least_excess_bytes = 8 * mebibyte;  // Evicting for less 
 constexpr double fill_bytes_per_second = 4e9;              // About what one CPU can touch.
 constexpr Seconds shortest_period = 5ms;
 constexpr Seconds unhurried_period = 50ms;
-constexpr Seconds relaxed_period = 200ms;
+constexpr Seconds relaxed_period = 500ms;
 
 Seconds own_cpu_time() {
   timespec time{};
@@ -102,11 +102,11 @@ std::int64_t MemoryWatch::peak_bytes(const rusage& usage) {
   return is_childs_own() ? reported : std::min(reported, usage.ru_minflt * getpagesize());
 }
 
-// With many processes it looks less often: at most 0.5% of a CPU, or 10% when memory is short.
+// With many processes it looks less often: at most 0.25% of a CPU, or 10% when memory is short.
 Seconds MemoryWatch::inspect_sparingly() {
   const Seconds cpu_before = own_cpu_time();
   const Seconds wanted = inspect();
-  const double rest = wanted < unhurried_period ? 10 : 200;
+  const double rest = wanted < unhurried_period ? 10 : 400;
   return std::max(wanted, std::min<Seconds>(rest * (own_cpu_time() - cpu_before), 2s));
 }
 
