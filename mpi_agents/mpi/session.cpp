@@ -203,6 +203,7 @@ bool Session::all_are_leaving() {
   if (!leaving) require_mpi(MPI_Ibarrier(handles_->all, &leaving.emplace()), "wait for the other ranks");
   int passed = 0;
   require_mpi(MPI_Test(&*leaving, &passed, MPI_STATUS_IGNORE), "wait for the other ranks");
+  if (passed != 0) leaving.reset();
   return passed != 0;
 }
 

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <cstdio>
+#include <thread>
 
 #include "io/journal/liveness.hpp"
 #include "jobs/descriptor.hpp"
 #include "jobs/input_error.hpp"
+#include "mpi_agents/mpi/doorbell.hpp"
 #include "src/run/aftermath.hpp"
 #include "src/run/muster.hpp"
 #include "src/run/progress_display.hpp"
@@ -20,6 +22,7 @@ namespace {
 constexpr int refused_status = 2;
 constexpr int broken_status = 3;
 constexpr Seconds patience_with_shutdown{10};
+constexpr Seconds patience_with_conclusion{600};
 
 Keeper start_keeper(bool die_with_parent) {
   catch_stop_signals();
@@ -89,6 +92,16 @@ int conclude_as_leader(const LaunchFiles& files, const LaunchTerms& terms, bool 
   return conclude(files.folder(), files.launch(), style);
 }
 
+// Asleep, where a collective would spin.
+bool await_conclusion(Session& session) {
+  const Seconds began = host_time();
+  while (!session.all_are_leaving()) {
+    if (host_time() - began > patience_with_conclusion) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  return true;
+}
+
 }  // namespace
 
 void be_supervised_rank(const LaunchFiles& files, std::uint32_t agents) {
@@ -139,8 +152,10 @@ void be_launched_rank(LaunchedRank place, const std::function<Brief()>& begin, c
       display.reset();
       const bool same_place = !out.empty() && RunFolder(out).path() == brief.folder;
       const LaunchFiles named(RunFolder(same_place ? out : brief.folder), brief.terms.launch);
-      if (end.whole) close_session(session, keeper);
-      return end.led ? conclude_as_leader(named, brief.terms, end.whole, style) : 0;
+      // Before MPI ends, because an mpirun that was interrupted lets no rank get past that.
+      const int status = end.led ? conclude_as_leader(named, brief.terms, end.whole, style) : 0;
+      if (end.whole && await_conclusion(session)) close_session(session, keeper);
+      return status;
     } catch (const InputError&) {
       if (mustered) throw;
       close_session(session, keeper);

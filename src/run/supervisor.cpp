@@ -72,8 +72,16 @@ class Vigil {
     }
   }
 
-  // Counts ticks, not time, so that being suspended along with the ranks is no hang.
   bool has_hung() {
+    try {
+      return shows_a_hang();
+    } catch (const std::system_error&) {  // A passing fault of the file system says nothing of the ranks.
+      return false;
+    }
+  }
+
+  // Counts ticks, not time, so that being suspended along with the ranks is no hang.
+  bool shows_a_hang() {
     files_.look_again();
     if (!files_.has_roster()) return files_.has_any_death_notice();
     const std::uint64_t beat = files_.read_bulletin().beat;
@@ -118,7 +126,7 @@ class Supervisor {
   bool launch_once() {
     const Pulse pulse(files_.folder(), files_.launch());
     const bool interrupted = keep_vigil();
-    files_.look_again();
+    if (!file_exists(files_.folder().path())) throw std::runtime_error("the run folder has been removed");
     const bool again = files_.has_roster() ? wind_up() : retry_start(interrupted);
     files_.tidy();
     const Seconds now = unix_time_now() - brief_.terms.started_at;

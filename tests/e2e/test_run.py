@@ -32,6 +32,16 @@ def test_under_the_users_mpirun_one_rank_concludes(weft):
     assert len(invariants.check(weft.folder / "out").agents) == 3
 
 
+def test_usr1_through_the_users_mpirun_stops_the_run_cleanly(weft):
+    weft.write("job.json", held_job(3))
+    weft.prefix = MPIRUN
+    running = weft.start("run", "--out", "out", "--cpus", 1, "job.json")
+    until(lambda: len(weft.lines("started")) == 3)
+    running.send_signal(signal.SIGUSR1)
+    assert "Resume with" in running.finish(status=3)
+    assert list(invariants.check(weft.folder / "out").attempts.outcome) == ["cancelled"] * 3
+
+
 @pytest.mark.parametrize("prefix, agents", [([], 1), ([], 2), (MPIRUN, 3)])
 def test_a_task_too_large_for_every_agent_leaves_nothing_behind(weft, prefix, agents):
     weft.write("job.yaml", "tasks:\n- {name: small, command: touch ran}\n- {name: big, cpus: 3, command: 'true'}")
