@@ -112,7 +112,7 @@ struct Source {
   bool listed;
 };
 
-std::vector<Source> sources_of(const Plan& plan, TaskRef ref) {
+std::vector<Source> sources_of(const Plan& plan, TaskRef ref, bool lists_parents) {
   const Job& job = plan.graph(ref.job);
   const auto parents = job.parents(ref.task);
   std::vector<Source> sources;
@@ -120,9 +120,12 @@ std::vector<Source> sources_of(const Plan& plan, TaskRef ref) {
   for (std::size_t nth = 0; nth < parents.size(); ++nth) {
     const EdgeTerms edge = job.parent_edge(ref.task, nth);
     const bool is_join = job.is_join(parents[nth]);
-    sources.push_back({parents[nth], is_stated(edge.transfer) ? edge.transfer * plan.cluster().stated_transfer_scale : plan.cluster().transfer,
-                       edge.any != 0 && !is_join});
-    if (edge.any == 0 || !is_join) continue;
+    const bool is_listed = lists_parents && edge.any != 0;
+    sources.push_back({parents[nth],
+                       is_stated(edge.transfer) ? edge.transfer * plan.cluster().stated_transfer_scale
+                                                : plan.cluster().transfer,
+                       is_listed && !is_join});
+    if (!is_listed || !is_join) continue;
     for (const TaskId behind : job.parents(parents[nth])) sources.push_back({behind, unstated, true});
   }
   return sources;
@@ -190,7 +193,8 @@ Activity count_closed_job(Access& access, JobId job) {
 Activity read_inputs(Access& access, TaskRef ref, AgentId agent, Inputs& inputs) {
   const Plan& plan = access.plan;
   const bool timed = access.context.settings.wait_for_transfers;
-  std::vector<Source> sources = sources_of(plan, ref);
+  // Timers wait for transfers and read no list of parents; real tasks do the opposite.
+  std::vector<Source> sources = sources_of(plan, ref, !timed);
   if (!timed) std::erase_if(sources, [](const Source& source) { return !source.listed; });
   for (std::size_t first = 0; first < sources.size(); first += Batch::full) {
     const auto some = std::span(sources).subspan(first, std::min(Batch::full, sources.size() - first));
