@@ -118,8 +118,6 @@ class DagReader {
 
   void read_task(std::string_view rest) {
     const std::string_view name = take_word(rest);
-    const TextIndex::Key key(name);
-    index_.prefetch(key);
     source_.allowance.spend_tasks(1, reader_.line());
     pack_words(rest, words_);
     std::string_view command = words_;
@@ -133,11 +131,21 @@ class DagReader {
                     .command = builder_.store(command),
                     .traits = builder_.add_traits(traits),
                     .line = static_cast<std::uint32_t>(reader_.line())};
-    if (const auto earlier = index_.find_or_add(key, names_.size(), name_of()))
-      throw InputError(fmt::format("two tasks are named {}; the other is on line {}", in_quotes(name),
-                                   names_[*earlier].line));
     names_.push_back({step.name, step.line});
     builder_.add_task({builder_.add_step(step)});
+    if (names_.size() - indexed_ == batch_.size()) index_names();
+  }
+
+  // Names are indexed and looked up a batch at a time, so that their cache misses overlap.
+  void index_names() {
+    for (std::size_t task = indexed_; task < names_.size(); ++task) index_.prefetch(name_of()(task));
+    for (; indexed_ < names_.size(); ++indexed_) {
+      const std::string_view name = name_of()(indexed_);
+      if (const auto earlier = index_.find_or_add(name, indexed_, name_of())) {
+        throw LineError(names_[indexed_].line, fmt::format("two tasks are named {}; the other is on line {}",
+                                                           in_quotes(name), names_[*earlier].line));
+      }
+    }
   }
 
   Traits read_flags(std::string_view& words) {
@@ -171,7 +179,6 @@ class DagReader {
     return traits;
   }
 
-  // Names are looked up a batch at a time, so that their cache misses overlap.
   void read_edge(std::string_view rest) {
     WrittenEdge& edge = batch_[batched_];
     edge.parent = take_word(rest);
@@ -184,6 +191,7 @@ class DagReader {
   }
 
   void resolve_batch() {
+    index_names();
     source_.allowance.spend_edges(batched_, reader_.line());
     const auto edges = std::span(batch_).first(std::exchange(batched_, 0));
     for (const WrittenEdge& edge : edges) {
@@ -216,6 +224,7 @@ class DagReader {
   std::string words_;
   std::vector<Name> names_;
   TextIndex index_;
+  std::size_t indexed_ = 0;
   std::array<WrittenEdge, 32> batch_;
   std::size_t batched_ = 0;
   std::vector<EarlyEdge> early_edges_;
