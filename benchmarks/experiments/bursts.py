@@ -48,6 +48,7 @@ def compare(weft: Weft, options: Namespace) -> None:
             sys.exit(f"seed {seed}: not every task ran")
         edf, mpc = (run.summary["jobs"] for run in runs)
         rows.append((seed, edf["total"], edf["late"], mpc["late"]))
-    rows.append(("All", sum(row[1] for row in rows), sum(row[2] for row in rows), sum(row[3] for row in rows)))
+    _, totals, by_edf, by_mpc = zip(*rows)
+    rows.append(("All", sum(totals), sum(by_edf), sum(by_mpc)))
     print_table(["Seed", "Jobs", "Missed by `edf`", "Missed by `mpc`", "Ratio"],
                 ([*row, f"{row[3] / max(row[2], 1):.2f}"] for row in rows))

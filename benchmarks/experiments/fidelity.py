@@ -25,7 +25,8 @@ def compare(weft: Weft, options: Namespace) -> None:
     """Simulated makespans beside those of real runs on this host."""
     def rows() -> Iterator[list[object]]:
         for count in options.agents:
-            arguments = ["--agents", count, "--cpus", 1, weft.write("sleep.json", {"tasks": [*draw_tasks(count)]})]
+            job = weft.write("sleep.json", {"tasks": list(draw_tasks(count))})
+            arguments = ["--agents", count, "--cpus", 1, job]
             real = weft.record("run", "--no-history", *arguments).makespan
             simulated = weft.simulate(*arguments).makespan
             yield [count, f"{real:.2f}", f"{simulated:.2f}", f"{simulated / real - 1:+.1%}"]

@@ -41,7 +41,8 @@ def compare(weft: Weft, options: Namespace) -> None:
             figures = []
             for seed in options.seeds:
                 cluster, jobs = workload(weft, options, variant, load, seed)
-                runs = (weft.simulate("--cluster", cluster, "--policy", name, jobs) for name in options.policies)
+                runs = (weft.simulate("--cluster", cluster, "--policy", name, jobs)
+                        for name in options.policies)
                 figures.append([measure(run, options.horizon) for run in runs])
             means = 100 * np.mean(figures, axis=0)
             yield [variant, load, *(f"{guarantee:.1f} / {use:.1f}" for guarantee, use in means), "97 / 84"]

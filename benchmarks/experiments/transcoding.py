@@ -17,16 +17,16 @@ CPUS = sum(count * cores * sockets for count, cores, sockets in NODES)
 HORIZON_S = 600
 POLICIES = ["fifo-llf", "meta", "adaptive"]
 TARGET = "utime"
-NOT_KNOWN_BEFORE = {"id", "umem", TARGET}
-MEASURES = ["CPU use", "Its spread", "Nodes at 0.8 to 1", "Wait, s", "Its spread", "In system, s", "Its spread",
-            "Wait over run time", "Its spread"]
+HIDDEN = {"id", "umem", TARGET}
+MEASURES = ["CPU use", "Its spread", "Nodes at 0.8 to 1", "Wait, s", "Its spread", "In system, s",
+            "Its spread", "Wait over run time", "Its spread"]
 
 Request = tuple[dict[str, str], float]  # Metadata and true run time.
 
 
 def read_requests(path: Path) -> list[Request]:
     with open(path, newline="") as table:
-        return [({key: value for key, value in row.items() if key not in NOT_KNOWN_BEFORE}, float(row[TARGET]))
+        return [({key: value for key, value in row.items() if key not in HIDDEN}, float(row[TARGET]))
                 for row in csv.DictReader(table, delimiter="\t")]
 
 

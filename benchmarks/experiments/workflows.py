@@ -27,7 +27,8 @@ def against_heft(weft: Weft, options: Namespace) -> None:
             cluster = weft.write("cluster.json", {"agents": [{"cpus": 1, "speed": one} for one in speeds]})
             runs = (weft.simulate("--cluster", cluster, file) for file in options.files)
             ratios = [run.makespan / heft_makespan(run, speeds) for run in runs]
-            yield [count, label, *(f"{pick(ratios):.3f}" for pick in (geometric_mean, min, max))]
+            figures = geometric_mean(ratios), min(ratios), max(ratios)
+            yield [count, label, *(f"{figure:.3f}" for figure in figures)]
 
     print_table(["Agents", "Speeds", "Makespan over HEFT's, geometric mean", "Best", "Worst"], rows())
 
@@ -45,4 +46,5 @@ def against_optima(weft: Weft, options: Namespace) -> None:
             run = weft.simulate("--agents", row["processors"], options.optima.parent / row["file"])
             gaps[int(row["processors"])].append(run.makespan / float(row["optimal"]) - 1)
     print_table(["Agents", "Graphs", "Mean gap", "Worst gap"],
-                ([count, len(each), f"{fmean(each):.2%}", f"{max(each):.2%}"] for count, each in gaps.items()))
+                ([count, len(each), f"{fmean(each):.2%}", f"{max(each):.2%}"]
+                 for count, each in gaps.items()))

@@ -1,5 +1,6 @@
 #include "mpi_agents/admission/mpc.hpp"
 
+#include <bit>
 #include <tuple>
 
 namespace weft {
@@ -12,8 +13,8 @@ constexpr Seconds min_review{0.01};
 constexpr double survival = 0.5;
 // The policy's first choice may be passed over for this many mean durations.
 constexpr double patience = 16;
-// Of a plan's places, those kept for jobs that are late already.
-constexpr std::size_t late_places = 8;
+// How many jobs that are late already a plan takes in.
+constexpr int late_places = 8;
 
 // The first applicant that does not fit beside those before it; the count of applicants if all do.
 std::size_t first_blocked(Tokens& free, std::span<const Applicant> applicants) {
@@ -93,17 +94,22 @@ std::size_t MpcAdmission::choose_tasks(const NodeState& node, std::span<const Ap
   jobs_.clear();
   in_plan_.assign(applicants.size(), false);
   std::uint64_t late_jobs = 0;
-  std::size_t late_tasks = 0;
+  const auto slack = [&](const Applicant& one) {
+    return one.due - node.now - (one.known ? set_aside_for(one) : Seconds{0});
+  };
+  // With no deadline left to save, nothing is gained by leaving the policy's order.
+  const bool can_save = std::ranges::any_of(
+      applicants, [&](const Applicant& one) { return one.firm && slack(one) >= Seconds{0}; });
   Seconds total{0};
   for (std::uint32_t position = 0; position < applicants.size() && tasks_.size() < LookAhead::max_tasks;
        ++position) {
     const Applicant& applicant = applicants[position];
     const Seconds duration = set_aside_for(applicant);
-    const Seconds latest_start =
-        applicant.firm ? applicant.due - node.now - (applicant.known ? duration : Seconds{0}) : never;
+    const Seconds latest_start = applicant.firm && can_save ? slack(applicant) : never;
     const bool late = latest_start < Seconds{0};
-    if (late && ++late_tasks > late_places) continue;
+
     const auto job = static_cast<std::uint32_t>(std::ranges::find(jobs_, applicant.job) - jobs_.begin());
+    if (job == jobs_.size() && late && std::popcount(late_jobs) >= late_places) continue;
     if (job == jobs_.size()) jobs_.push_back(applicant.job);
     if (late) late_jobs |= std::uint64_t{1} << job;
     tasks_.push_back({position, job, applicant.need, duration, latest_start});

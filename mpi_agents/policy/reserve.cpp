@@ -153,6 +153,7 @@ class Reserve final : public Policy {
   // Tells the owners of the tasks that this agent has released, or resolved without running them.
   Activity spread_news() {
     std::vector<std::array<Word, 2>> letters;
+    letters.reserve(worker_.hand.size() + resolved_.size());
     for (const Held& held : worker_.hand) letters.push_back({held.ref.packed(), Reservation::ready});
     for (const TaskRef ref : std::exchange(resolved_, {}))
       letters.push_back({ref.packed(), Reservation::resolved});

@@ -21,13 +21,18 @@ struct Request {
   int job = -1;    // -1: a job of its own.
 };
 
-constexpr Tokens cpus(std::int64_t count, std::int64_t gpus = 0) { return {count * millicpus_per_cpu, 0, gpus, 0}; }
+constexpr Tokens cpus(std::int64_t count, std::int64_t gpus = 0) {
+  return {count * millicpus_per_cpu, 0, gpus, 0};
+}
 
 // Plays requests, which are in the policy's order, on one node.
 class Node {
  public:
-  Node(const AdmissionSettings& settings, Tokens capacity, std::vector<Request> requests, std::size_t pool = 1000)
-      : admission_(make_admission(settings)), requests_(std::move(requests)), state_{{}, capacity, capacity, pool} {
+  Node(const AdmissionSettings& settings, Tokens capacity, std::vector<Request> requests,
+       std::size_t pool = 1000)
+      : admission_(make_admission(settings)),
+        requests_(std::move(requests)),
+        state_{{}, capacity, capacity, pool} {
     while (is_finite(state_.now)) {
       finish();
       state_.now = next_event(decide());
@@ -50,8 +55,8 @@ class Node {
     for (std::size_t i = running_.size(); i-- > 0;) {
       const Request& request = requests_[running_[i]];
       if (end(running_[i]) > state_.now.count()) continue;
-      admission_->observe(request.predicted > 0 ? Seconds{request.predicted} : unstated, Seconds{request.actual},
-                          request.due > 0 && state_.now.count() > request.due);
+      admission_->observe(request.predicted > 0 ? Seconds{request.predicted} : unstated,
+                          Seconds{request.actual}, request.due > 0 && state_.now.count() > request.due);
       state_.free += request.need;
       ++state_.pool_room;
       running_.erase(running_.begin() + i);
@@ -73,7 +78,8 @@ class Node {
     const Decision& decision = admission_->decide(state_, applicants);
     for (const std::uint32_t position : decision.starts) {
       const Applicant& applicant = applicants[position];
-      EXPECT_TRUE(applicant.need.fits_in(state_.free) && state_.pool_room > 0 && starts[waiting[position]] < 0);
+      EXPECT_TRUE(applicant.need.fits_in(state_.free) && state_.pool_room > 0 &&
+                  starts[waiting[position]] < 0);
       state_.free -= applicant.need;
       --state_.pool_room;
       starts[waiting[position]] = state_.now.count();
@@ -113,8 +119,11 @@ std::vector<Request> large_among_small(double predicted) {
 
 std::vector<Request> random_burst(unsigned seed, int count, bool tidy) {
   std::mt19937 random(seed);
-  const auto uniform = [&](double low, double high) { return std::uniform_real_distribution(low, high)(random); };
-  const Tokens shapes[] = {{1000, 1, 0, 0}, {500, 1, 0, 1}, {2000, 2, 1, 0}, {1000, 6, 0, 0}, {6000, 4, 0, 1}, {}};
+  const auto uniform = [&](double low, double high) {
+    return std::uniform_real_distribution(low, high)(random);
+  };
+  const Tokens shapes[] = {{1000, 1, 0, 0}, {500, 1, 0, 1},  {2000, 2, 1, 0},
+                           {1000, 6, 0, 0}, {6000, 4, 0, 1}, {}};
   std::vector<Request> requests;
   for (int i = 0; i < count; ++i) {
     Request one{shapes[random() % 6], uniform(1, 6)};
@@ -149,7 +158,8 @@ TEST(Admission, KeepsThePolicysOrderWithoutDeadlines) {
 
 TEST(Admission, KeepsTheOrderWithinAJobThatIsLate) {
   for (const auto& settings : {edf, mpc}) {
-    const Node node(settings, cpus(2), {{cpus(2), 9, 9, 0, 5, 7}, {cpus(2), 1, 1, 0, 4, 7}, {cpus(2), 1, 1, 0, 1}});
+    const Node node(settings, cpus(2),
+                    {{cpus(2), 9, 9, 0, 5, 7}, {cpus(2), 1, 1, 0, 4, 7}, {cpus(2), 1, 1, 0, 1}});
     EXPECT_EQ(node.starts, (Starts{1, 10, 0}));
   }
 }
@@ -163,12 +173,14 @@ TEST(Admission, ObeysThePoolLimit) {
 TEST(Admission, SpreadsStartsByBetaForOnlyAMoment) {
   for (AdmissionSettings settings : {edf, mpc}) {
     settings.beta = 0.5;
-    EXPECT_EQ(Node(settings, cpus(4), std::vector<Request>(4, {cpus(1)})).starts, (Starts{0, 0, 0.001, 0.002}));
+    EXPECT_EQ(Node(settings, cpus(4), std::vector<Request>(4, {cpus(1)})).starts,
+              (Starts{0, 0, 0.001, 0.002}));
   }
 }
 
 TEST(Mpc, DoesNotDelayALargeTaskWhateverIsKnownOfDurations) {
-  for (const double predicted : {10.0, 0.0}) EXPECT_EQ(Node(mpc, cpus(4), large_among_small(predicted)).starts[0], 10);
+  for (const double predicted : {10.0, 0.0})
+    EXPECT_EQ(Node(mpc, cpus(4), large_among_small(predicted)).starts[0], 10);
 }
 
 TEST(Mpc, DoesNotStarveALargeTaskWhenAllOverrun) {
@@ -211,9 +223,21 @@ TEST(Mpc, RunsALateJobInTheEndThoughOthersKeepComing) {
   EXPECT_LT(Node(mpc, cpus(2), requests).starts[0], 20);
 }
 
+TEST(Mpc, KeepsALateJobAheadOfWorkWithNoDeadline) {
+  EXPECT_EQ(Node(mpc, cpus(2), {{cpus(2), 9, 9, 0, 5}, {cpus(2), 1}}).starts, (Starts{0, 9}));
+}
+
+TEST(Mpc, KeepsTheOrderOfManyLateTasksOfOneJob) {
+  std::vector<Request> requests(12, {cpus(1), 9, 9, 0, 5, 0});
+  requests.insert(requests.end(), {{cpus(1), 1, 1, 0, 5, 0}, {cpus(1), 1, 1, 0, 99, 1}});
+  const Node node(mpc, cpus(12), requests);
+  EXPECT_LT(node.starts[11], node.starts[12]);
+}
+
 TEST(Mpc, LearnsThatTasksOverrun) {
   std::vector<Request> requests(60, {cpus(2), 2, 1});
-  requests.insert(requests.end(), {{cpus(1), 20, 10, 200}, {cpus(2), 2, 1, 215}, {cpus(1), 2, 1, 215}, {cpus(1), 8, 4, 215}});
+  requests.insert(requests.end(),
+                  {{cpus(1), 20, 10, 200}, {cpus(2), 2, 1, 215}, {cpus(1), 2, 1, 215}, {cpus(1), 8, 4, 215}});
   const Node node(mpc, cpus(2), requests);
   EXPECT_EQ(node.starts[61], 220);
   EXPECT_EQ(node.starts[62], 215);
