@@ -36,7 +36,7 @@ struct Context {
   // A callback for a port, which enters the agent.
   template <class Action>
   auto entry(Action action) {
-    return [this, action](auto... answer) { enter([&] { action(std::move(answer)...); }); };
+    return [this, action](auto... answer) { this->enter([&] { action(std::move(answer)...); }); };
   }
 
   void record(EventKind kind, std::uint32_t subject, std::string detail) {

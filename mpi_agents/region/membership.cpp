@@ -15,7 +15,7 @@ constexpr Seconds seats_head_start{0.01};
 
 }  // namespace
 
-auto Membership::while_current(auto action) {
+auto Membership::while_current(const auto& action) {
   return context_.entry([this, action, epoch = claim_.epoch](auto... answer) {
     if (!retired_ && claim_.epoch == epoch) action(std::move(answer)...);
   });

@@ -67,7 +67,7 @@ class Membership {
   std::vector<AgentId> living() const;
   bool is_expelled(AgentId agent) const;
   // Wraps a port's callback so that it does nothing once another epoch has been claimed.
-  auto while_current(auto action);
+  auto while_current(const auto& action);
 
   Context& context_;
   Connection& connection_;
