@@ -27,7 +27,8 @@ def report_tables(weft: Path, folder: Path) -> None:
     with open(folder / "test.tsv", newline="") as table:
         true = [float(row["utime"]) for row in csv.DictReader(table, delimiter="\t")]
     print("| Search | Median error | Mean error |\n|---|--:|--:|")
-    for name, flags in (("hashed", []), ("exact", ["--exact"])):
+    for name in ("hashed", "exact"):
+        flags = ["--exact"] if name == "exact" else []
         lines = predict(weft, "--history", folder / "train.tsv", "--target", "utime", "--ignore", "id,umem",
                         *flags, folder / "test.tsv")
         errors = [abs(float(line) / seconds - 1) for line, seconds in zip(lines, true, strict=True)]
@@ -71,7 +72,7 @@ def report_logs(weft: Path, folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="holds transcoding/train.tsv, transcoding/test.tsv and swf/*.swf")
+    parser.add_argument("data", type=Path, help="holds transcoding/{train,test}.tsv and swf/*.swf")
     parser.add_argument("--weft", type=Path, default=Path(__file__).resolve().parents[1] / "build" / "weft")
     options = parser.parse_args()
     report_tables(options.weft, options.data / "transcoding")

@@ -47,9 +47,9 @@ void query(benchmark::State& state, Lookup lookup) {
   omp_set_num_threads(static_cast<int>(state.range(1)));
   std::vector<Prediction> predictions;
   for ([[maybe_unused]] auto pass : state) predictions = predictor.predict_all(queries.rows, 0, lookup);
-  std::vector<float> errors;
+  std::vector<float> errors(query_count);
   for (std::size_t row = 0; row < query_count; ++row)
-    errors.push_back(std::abs(predictions[row].cost / queries.costs[row] - 1));
+    errors[row] = std::abs(predictions[row].cost / queries.costs[row] - 1);
   state.counters["median_error_percent"] = 100 * quantile(errors, 0.5);
   state.counters["per_query"] = {query_count,
                                  benchmark::Counter::kIsIterationInvariantRate | benchmark::Counter::kInvert};

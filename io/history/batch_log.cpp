@@ -27,9 +27,9 @@ std::vector<double> latest_shares(const std::vector<SwfRecord>& jobs) {
   std::vector<double> shares;
   shares.reserve(jobs.size());
   for (const SwfRecord& job : jobs) {
-    auto latest = by_user_and_end.lower_bound({job.user, job.submit});
-    const bool is_known = latest != by_user_and_end.begin() && (--latest)->first.first == job.user;
-    shares.push_back(is_known ? latest->second : -1);
+    const auto next = by_user_and_end.lower_bound({job.user, job.submit});
+    const bool is_known = next != by_user_and_end.begin() && std::prev(next)->first.first == job.user;
+    shares.push_back(is_known ? std::prev(next)->second : -1);
   }
   return shares;
 }

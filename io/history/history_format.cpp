@@ -2,10 +2,8 @@
 
 #include <xxhash.h>
 
-#include <array>
 #include <bit>
 #include <cmath>
-#include <cstring>
 
 namespace weft {
 namespace {
@@ -26,7 +24,7 @@ void put(std::string& bytes, Fields... fields) {
 // The caller has checked that there are enough bytes.
 template <class... Fields>
 void take(std::string_view& bytes, Fields&... fields) {
-  ((std::memcpy(&fields, bytes.data(), sizeof fields), bytes.remove_prefix(sizeof fields)), ...);
+  (bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(&fields), sizeof fields)), ...);
 }
 
 std::uint32_t checksum(std::string_view bytes) {

@@ -1,7 +1,7 @@
 #include "jobs/predict/attributes.hpp"
 
 #include <algorithm>
-#include <numeric>
+#include <functional>
 #include <utility>
 
 #include "jobs/predict/statistics.hpp"
@@ -51,7 +51,7 @@ Grouping group_costs(std::vector<std::pair<std::uint32_t, float>>& keyed) {
 
 template <class Item, class Score>
 void keep_most_telling(std::vector<Item>& items, Score score) {
-  std::ranges::stable_sort(items, std::greater<>(), score);
+  std::ranges::sort(items, {}, [&](Item item) { return std::pair(-std::invoke(score, item), item); });
   items.resize(std::min(items.size(), most_axes_of_a_kind));
 }
 

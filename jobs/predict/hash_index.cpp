@@ -98,7 +98,9 @@ class HashIndex::Ranking {
   void trim() {
     const auto fresh = found_.begin() + static_cast<std::ptrdiff_t>(sorted_);
     std::sort(fresh, found_.end());
-    std::inplace_merge(found_.begin(), fresh, found_.end());
+    merged_.resize(found_.size());
+    std::merge(found_.begin(), fresh, fresh, found_.end(), merged_.begin());
+    found_.swap(merged_);
     found_.erase(std::ranges::unique(found_, {}, &Neighbour::row).begin(), found_.end());
     if (found_.size() >= search.count) {
       found_.resize(search.count);
@@ -109,7 +111,7 @@ class HashIndex::Ranking {
 
   std::size_t stride_;
   std::vector<Term> terms_;
-  std::vector<Neighbour> found_;
+  std::vector<Neighbour> found_, merged_;
   std::size_t sorted_ = 0;
   Neighbour worst_{INFINITY, 0};
 };
@@ -125,7 +127,7 @@ HashIndex::HashIndex(const Points& points, Metric metric, bool parallel) : metri
     if (metric_.weights[axis] >= least_fine_weight && points.size() > bucket_rows) fine.push_back(axis);
     coarse[axis] = 0;
   }
-  std::ranges::stable_sort(fine, std::greater<>(), [&](auto axis) { return metric_.weights[axis]; });
+  std::ranges::sort(fine, {}, [&](auto axis) { return std::pair(-metric_.weights[axis], axis); });
   fine.resize(std::min(fine.size(), most_fine_tables));
   tables_.assign(fine.size() + 1, {coarse, std::vector<Part>(1)});
   for (std::size_t table = 0; table < fine.size(); ++table) {

@@ -12,6 +12,7 @@ constexpr std::size_t most_lasting = 4096;
 constexpr std::size_t most_brief = 128;
 constexpr std::size_t recalled_per_query = 128;
 constexpr std::size_t most_residuals = 2048;
+constexpr double least_seconds_to_train = 5;
 
 double factor_in(const auto& factors, std::uint32_t key) {
   const auto found = factors.find(key);
@@ -84,9 +85,9 @@ void Kind::fit() {
   }
   // Whoever hands over a table wants it used in full. Otherwise training is kept in proportion to the work.
   const bool has_table = !past_.empty() && past_.front().run == 0;
-  const bool repays = seconds.mean * static_cast<double>(demand_.queries) > 1;
+  const bool repays = seconds.mean * static_cast<double>(demand_.queries) > least_seconds_to_train;
   const std::size_t trials =
-      has_table ? Effort().trials : std::clamp<std::size_t>(8 * demand_.queries, 64, 384);
+      has_table ? Effort().trials : std::clamp<std::size_t>(8 * demand_.queries, 16, 384);
   model_.emplace(samples, present_run,
                  Effort{has_table || repays ? std::min(trials, demand_.most_trials) : 0, false},
                  demand_.times);

@@ -10,7 +10,7 @@ namespace {
 std::vector<std::uint32_t> order_by(const Examples& log, double Dates::* date) {
   std::vector<std::uint32_t> order(log.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::uint32_t row) { return log.dates[row].*date; });
+  std::ranges::sort(order, {}, [&](std::uint32_t row) { return std::pair(log.dates[row].*date, row); });
   return order;
 }
 

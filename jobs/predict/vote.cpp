@@ -43,10 +43,15 @@ void level(Column& opinions, const Column& votes, const std::vector<Column>& off
 // Rows are in order of time. A vote counts for less once later rows, about as near, have superseded it.
 void favour_latest(Column& votes, std::span<const Neighbour> neighbours) {
   const Column plain = votes;
+  std::vector<std::uint32_t> rows(votes.size());
+  for (std::size_t at = 0; at < votes.size(); ++at) rows[at] = neighbours[at].row;
   for (std::size_t at = 0; at < votes.size(); ++at) {
     float later = 0;
-    for (std::size_t other = 0; other < votes.size(); ++other)
-      later += neighbours[other].row > neighbours[at].row ? std::min(plain[other], plain[at]) : 0;
+#pragma omp simd reduction(+ : later)
+    for (std::size_t other = 0; other < votes.size(); ++other) {
+      const float share = plain[other] < plain[at] ? plain[other] : plain[at];
+      later += rows[other] > rows[at] ? share : 0;
+    }
     votes[at] *= std::pow(1 + later / plain[at], -0.2F);
   }
 }

@@ -13,7 +13,8 @@ import pytest
 VIDEO = Path(__file__).resolve().parents[2] / "jobs" / "examples" / "video" / "make_requests.py"
 RATES = {"fast": 0.5, "slow": 4.5}
 TABLE = [["id", "codec", "size", "seconds"]] + [
-    [f"r{size}{codec}", codec, str(size), str(size * rate)] for size in range(1, 60) for codec, rate in RATES.items()]
+    [f"r{size}{codec}", codec, str(size), str(size * rate)]
+    for size in range(1, 60) for codec, rate in RATES.items()]
 
 
 def table(rows, separator=",", end="\n"):
@@ -43,15 +44,16 @@ def test_a_table_is_predicted(weft, flags):
     table(TABLE, ";", "\r\n").replace(".", ","),
     "\ufeffTimes of May\n\n" + table(TABLE).upper(),
     table(TABLE + [["unfinished", "slow", "3", ""], ["lost", "", "", "NA"]]),
-], ids=["tabs", "semicolons", "title", "gaps"])
+    table(TABLE + [["Total", "", "3540", "8850"]]),
+], ids=["tabs", "semicolons", "title", "gaps", "total"])
 def test_a_table_as_users_save_it(weft, saved):
     assert predict(weft, saved).stdout == predict(weft, table(TABLE)).stdout
 
 
 @pytest.mark.parametrize("history, queries, cause", [
     (table(TABLE).replace("seconds", "time"), "size\n1\n", "no column is headed 'seconds'"),
-    (table(TABLE[:2] + [["x", "slow", "1", "long"]]), "size\n1\n", "history.csv:3: 'long' in column 'seconds'"),
-    (table(TABLE[:2] + [["x", "slow", '"1,200"', "3"]]), "size\n1\n", "history.csv:3: '1,200' in column 'size'"),
+    (table(TABLE[:2] + [["x", "slow", "1", "long"]]), "size\n1\n", ".csv:3: 'long' in column 'seconds'"),
+    (table(TABLE[:2] + [["x", "slow", '"1,200"', "3"]]), "size\n1\n", ".csv:3: '1,200' in column 'size'"),
     (table(TABLE[:1]), "size\n1\n", "no row has a value"),
     (table(TABLE), "colour\nred\n", "no heading matches"),
 ], ids=["target", "word", "thousands", "empty", "unrelated"])
@@ -59,12 +61,18 @@ def test_a_bad_table_names_its_cause(weft, history, queries, cause):
     assert cause in predict(weft, history, queries, status=2).stderr
 
 
+def test_what_is_left_out_is_named(weft):
+    warnings = predict(weft, table(TABLE), "size\nabout 3\n").stderr
+    assert "has no column 'codec'" in warnings and "queries.csv:2: 'about 3'" in warnings
+
+
 def test_a_log_is_replayed_from_what_had_ended(weft):
     jobs = [(3, 0, 50, 1), (4, 10, 700, 2), (7, 100, 50, 1), (8, 5000, 50, 1), (9, 5001, 700, 2)]
     log = "; Version: 2.2\n" + "".join(
         f"{number} {submit} 0 {seconds} 1 -1 -1 1 900 -1 1 {user} -1 -1 -1 -1 -1 -1\n"
         for number, submit, seconds, user in jobs)
-    lines = [line.split("\t") for line in weft("predict", "--replay", weft.write("a.swf", log)).stdout.splitlines()]
+    printed = weft("predict", "--replay", weft.write("a.swf", log)).stdout
+    lines = [line.split("\t") for line in printed.splitlines()]
     assert [int(number) for number, _ in lines] == [3, 4, 7, 8, 9]
     assert [float(seconds) for _, seconds in lines] == pytest.approx([900, 900, 50, 50, 700], rel=0.05)
 
@@ -116,7 +124,8 @@ def test_undeclared_memory_is_admitted_by_what_its_kind_has_used(weft):
 
 
 def test_the_history_holds_no_text_and_its_faults_stop_no_run(weft):
-    job = weft.write("job.json", {"tasks": [{"name": "a", "command": "true hunter2", "env": {"KEY": "swordfish"}}]})
+    task = {"name": "a", "command": "true hunter2", "env": {"KEY": "swordfish"}}
+    job = weft.write("job.json", {"tasks": [task]})
     weft("run", job)
     [stored] = (weft.folder / "state").rglob("*.history")
     assert not any(secret in stored.read_bytes() for secret in (b"hunter2", b"swordfish", b"true"))

@@ -60,7 +60,8 @@ def probe(path: Path) -> dict[str, Any]:
     return {**found["streams"][0], **{key: float(value) for key, value in found["format"].items()}}
 
 
-def request(name: str, source: Path, properties: dict[str, Any], device: str, connection: str) -> dict[str, Any]:
+def request(name: str, source: Path, properties: dict[str, Any], device: str,
+            connection: str) -> dict[str, Any]:
     profile = DEVICES[device]
     height = min(profile.height, properties["height"])
     kilobits = min(profile.kilobits, CONNECTION_KILOBITS[connection])
