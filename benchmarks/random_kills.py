@@ -33,11 +33,13 @@ def kill_once(weft: Path, window: str, agents: int, chance: random.Random, folde
         task["command"] = ["sleep", f"{chance.uniform(0, 0.02):.3f}"]
     (folder / "job.json").write_text(json.dumps(job))
     words = f"run --out out --no-history --cpus 1 --agents {agents} --window {window} job.json".split()
-    with subprocess.Popen([weft, *words], cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as running:
+    with subprocess.Popen([weft, *words], cwd=folder, stdout=subprocess.PIPE,
+                          stderr=subprocess.STDOUT) as running:
         listed: list[dict[str, int]] = []
         while len(listed) < agents or not all(agent["pid"] for agent in listed):
             time.sleep(0.05)
-            listed = json.loads(subprocess.check_output([weft, "status", "--json", "out"], cwd=folder))["agents"]
+            status = subprocess.check_output([weft, "status", "--json", "out"], cwd=folder)
+            listed = json.loads(status)["agents"]
         time.sleep(chance.uniform(0, 0.5))
         os.kill(chance.choice(listed)["pid"], signal.SIGKILL)
         killed = time.time()
@@ -60,7 +62,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("windows", nargs="*", default=["shared", "rma", "message"])
     options = parser.parse_args()
-    print("| Window | Runs completed | Median pause | Longest pause | Second deaths | Relaunches | Others' tasks lost |")
+    print("| Window | Runs completed | Median pause | Longest pause | Second deaths | Relaunches "
+          "| Others' tasks lost |")
     print("|---|--:|--:|--:|--:|--:|--:|")
     for window in options.windows:
         chance, trials = random.Random(options.seed), []

@@ -43,13 +43,13 @@ def report_hand_over(weft: str, spread: list[str], parent_seconds: float, links:
     Path("chain.json").write_text(json.dumps({"tasks": tasks}))
     Path("cluster.json").write_text(json.dumps({"agents": [{"speed": {f"k{n}": 1}} for n in range(3)]}))
     out = f"chain-{parent_seconds}"
-    subprocess.run([weft, "run", "--out", out, "--cluster", "cluster.json", *spread, "chain.json"], check=True,
-                   stdout=subprocess.DEVNULL)
+    subprocess.run([weft, "run", "--out", out, "--cluster", "cluster.json", *spread, "chain.json"],
+                   check=True, stdout=subprocess.DEVNULL)
     with h5py.File(f"{out}/run.h5") as run:
         starts, ends = sorted(run["attempts/start"][:]), sorted(run["attempts/end"][:])
     gaps = [1000 * (start - end) for start, end in zip(starts[1:], ends)]
-    print(f"From a {parent_seconds} s parent to its child on another agent: median {statistics.median(gaps):.2f} ms, "
-          f"at most {max(gaps):.2f} ms of {links}")
+    print(f"From a {parent_seconds} s parent to its child on another agent: "
+          f"median {statistics.median(gaps):.2f} ms, at most {max(gaps):.2f} ms of {links}")
 
 
 def cpu_seconds_by_process(folder: str) -> dict[str, float]:
@@ -72,20 +72,22 @@ def report_waiting(weft: str, spread: list[str], seconds: float = 4) -> None:
         before = cpu_seconds_by_process(out)
         time.sleep(seconds)
         shares = [(spent - before[pid]) / seconds for pid, spent in cpu_seconds_by_process(out).items()]
-        print("The busiest waiting processes: " + ", ".join(f"{share:.2%}" for share in sorted(shares)[:-5:-1]))
+        print("The busiest waiting processes:", *(f"{share:.2%}" for share in sorted(shares)[:-5:-1]))
         delays = []
         for n in range(9):
             began = time.time()
-            subprocess.run([weft, "submit", out, "--", "bash", "-c", f"echo $EPOCHREALTIME > at{n}"], check=True,
-                           stdout=subprocess.DEVNULL)
+            subprocess.run([weft, "submit", out, "--", "bash", "-c", f"echo $EPOCHREALTIME > at{n}"],
+                           check=True, stdout=subprocess.DEVNULL)
             time.sleep(0.4)
             delays.append(float(Path(f"at{n}").read_text()) - began)
         subprocess.run([weft, "cancel", out], check=True)
-    print(f"From `weft submit` to the task: median {statistics.median(delays):.3f} s, at most {max(delays):.3f} s")
+    print(f"From `weft submit` to the task: median {statistics.median(delays):.3f} s, "
+          f"at most {max(delays):.3f} s")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--weft", type=Path, default=Path(__file__).resolve().parents[1] / "build" / "weft")
     parser.add_argument("--hosts", help="three hosts that see the current folder")
     parser.add_argument("--long-parent", type=float, default=15, help="seconds")

@@ -27,7 +27,7 @@ std::unique_ptr<RmaWindow> RmaWindow::open(Session& session, MpiLink& link, std:
   MPI_Win window = MPI_WIN_NULL;
   void* base = nullptr;
   const int code = MPI_Win_allocate(static_cast<MPI_Aint>(capacity_words * sizeof(Word)), sizeof(Word),
-                                    MPI_INFO_NULL, handles.all, &base, &window);
+                                    MPI_INFO_NULL, handles.all, static_cast<void*>(&base), &window);
   if (!session.all_agree(code == MPI_SUCCESS)) return nullptr;
   MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
   require_mpi(MPI_Win_lock_all(MPI_MODE_NOCHECK, window), "lock the window");

@@ -160,6 +160,7 @@ std::vector<Image> Session::gather(const Image& image) {
                           starts.data(), MPI_UINT64_T, 0, handles_->all),
               "gather");
   std::vector<Image> images;
+  images.reserve(counts.size());
   for (std::size_t rank = 0; rank < counts.size(); ++rank)
     images.push_back(slice_of(words, starts[rank], counts[rank]));
   return images;
@@ -183,15 +184,16 @@ std::vector<std::byte*> Session::share_memory(std::size_t bytes) {
   if (size_ == 1 || !agree(handles_->host, shared_memory_has_room(bytes * neighbours_.size()))) return {};
   MPI_Win window = MPI_WIN_NULL;
   void* base = nullptr;
-  const int code =
-      MPI_Win_allocate_shared(static_cast<MPI_Aint>(bytes), 1, MPI_INFO_NULL, handles_->host, &base, &window);
+  const int code = MPI_Win_allocate_shared(static_cast<MPI_Aint>(bytes), 1, MPI_INFO_NULL, handles_->host,
+                                           static_cast<void*>(&base), &window);
   if (!agree(handles_->host, code == MPI_SUCCESS)) return {};
   handles_->windows.push_back(window);
   std::vector<std::byte*> parts(neighbours_.size());
   for (std::size_t nth = 0; nth < parts.size(); ++nth) {
     MPI_Aint size = 0;
     int unit = 0;
-    require_mpi(MPI_Win_shared_query(window, static_cast<int>(nth), &size, &unit, &base), "map a window");
+    require_mpi(MPI_Win_shared_query(window, static_cast<int>(nth), &size, &unit, static_cast<void*>(&base)),
+                "map a window");
     parts[nth] = static_cast<std::byte*>(base);
   }
   return parts;

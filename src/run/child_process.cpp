@@ -13,14 +13,12 @@
 namespace weft {
 namespace {
 
-const Descriptor& rewound(const Descriptor& file) {
-  or_throw(::lseek(file.get(), 0, SEEK_SET), "lseek");
-  return file;
-}
+void rewind(const Descriptor& file) { or_throw(::lseek(file.get(), 0, SEEK_SET), "lseek"); }
 
 }  // namespace
 
-ChildProcess::ChildProcess(const std::vector<std::string>& argv, const std::vector<int>& streams, ChildTies ties) {
+ChildProcess::ChildProcess(const std::vector<std::string>& argv, const std::vector<int>& streams,
+                           ChildTies ties) {
   std::vector<char*> words;
   words.reserve(argv.size() + 1);
   for (const std::string& word : argv) words.push_back(const_cast<char*>(word.c_str()));
@@ -30,7 +28,9 @@ ChildProcess::ChildProcess(const std::vector<std::string>& argv, const std::vect
   or_throw(::pipe2(ends.data(), O_CLOEXEC), "pipe");
   const Descriptor failure(ends[0]);
   const pid_t parent = ::getpid();
-  if (const Descriptor report(ends[1]); (pid_ = or_throw(::fork(), "fork")) == 0) {
+  Descriptor report(ends[1]);
+  pid_ = or_throw(::fork(), "fork");
+  if (pid_ == 0) {
     std::signal(SIGTERM, SIG_DFL);
     if (ties.ends_with_us) ::prctl(PR_SET_PDEATHSIG, SIGTERM);
     if (ties.own_group) ::setpgid(0, 0);
@@ -39,6 +39,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& argv, const std::vect
     const char error = static_cast<char>(errno);
     ::_exit(::write(report.get(), &error, 1) == 1 ? 127 : 126);
   }
+  report = {};
   if (const std::string error = read_all(failure, argv.front()); !error.empty()) {
     wait();
     throw std::system_error(error.front(), std::generic_category(), "cannot run " + argv.front());
@@ -82,7 +83,9 @@ Reply ask_program(const std::vector<std::string>& argv, std::string_view input) 
   const Descriptor given = file_in_memory(input), output = file_in_memory(), errors = file_in_memory();
   try {
     const int status = ChildProcess(argv, {given.get(), output.get(), errors.get()}).wait();
-    return {status, read_all(rewound(output), argv.front()), read_all(rewound(errors), argv.front())};
+    rewind(output);
+    rewind(errors);
+    return {status, read_all(output, argv.front()), read_all(errors, argv.front())};
   } catch (const std::system_error& error) {
     return {.status = 127, .errors = std::string(error.what()) + '\n'};
   }
@@ -91,7 +94,7 @@ Reply ask_program(const std::vector<std::string>& argv, std::string_view input) 
 Descriptor file_in_memory(std::string_view content) {
   Descriptor file(or_throw(::memfd_create("weft", MFD_CLOEXEC), "memfd_create"));
   write_all(file, content, "a file in memory");
-  rewound(file);
+  rewind(file);
   return file;
 }
 

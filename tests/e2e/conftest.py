@@ -28,6 +28,11 @@ def is_alive(pid):
         return False
 
 
+def children_of(pid):
+    lists = Path(f"/proc/{pid}").glob("task/*/children")
+    return [int(child) for children in lists for child in children.read_text().split()]
+
+
 class Background(subprocess.Popen):
     def finish(self, status=0, timeout=120):
         """Waits for the end, checks the exit status, and returns all that was printed."""
@@ -49,7 +54,7 @@ class Weft:
         """Runs weft to its end, and checks the exit status unless `status` is None."""
         options = {"cwd": self.folder, "env": self.env, "text": True, **options}
         result = subprocess.run(self.command(words), capture_output=True, timeout=timeout, **options)
-        assert status is None or result.returncode == status, (result.returncode, result.stdout, result.stderr)
+        assert status is None or result.returncode == status, result
         return result
 
     def command(self, words):
@@ -58,7 +63,8 @@ class Weft:
     def start(self, *words):
         """Starts weft in a process group of its own. It is killed when the test ends."""
         self.started.append(Background(self.command(words), cwd=self.folder, env=self.env, text=True,
-                                       stdout=subprocess.PIPE, stderr=subprocess.STDOUT, start_new_session=True))
+                                       stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                                       start_new_session=True))
         return self.started[-1]
 
     def lines(self, name):

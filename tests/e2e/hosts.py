@@ -18,12 +18,12 @@ exec nsenter -t "$holder" -n -u -m --pid="/proc/$holder/ns/pid_for_children" \\
 
 
 def can_make_hosts():
-    probe = ["unshare", "--net", "--uts", "--pid", "--fork", "--mount-proc", *"ip link add eth0 type bridge".split()]
+    probe = "unshare --net --uts --pid --fork --mount-proc ip link add eth0 type bridge".split()
     return os.geteuid() == 0 and subprocess.run(probe, capture_output=True).returncode == 0
 
 
 class Hosts:
-    """Commands that begin with `prefix` and have `env` run on the first host, and mpirun can reach the others."""
+    """With `prefix` a command runs on the first host, and with `env` its mpirun can reach the others."""
 
     def __init__(self, folder, names=("alpha", "beta", "gamma")):
         self.names = names
@@ -42,19 +42,22 @@ class Hosts:
         return ["nsenter", "-t", str(self.holders[name].pid), "-n", "-u"]
 
     def _ip(self, name, *commands):
-        subprocess.run([*self._inside(name), "ip", "-batch", "-"], input="\n".join(commands), text=True, check=True)
+        batch = "\n".join(commands)
+        subprocess.run([*self._inside(name), "ip", "-batch", "-"], input=batch, text=True, check=True)
 
     def _boot(self, name, number):
         own_processes = ["--pid", "--mount-proc", "--kill-child"] if number > 1 else []
         # The host lasts until its holder's input is closed, so it cannot outlive this process.
         holder = subprocess.Popen(["unshare", "--net", "--uts", *own_processes, "bash", "-c",
-                                   f"hostname {name} && echo up && read"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+                                   f"hostname {name} && echo up && read"],
+                                  stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.holders[name] = holder
         assert holder.stdout.readline() == b"up\n"
         if number == 1:
             self._ip(name, "link add eth0 type bridge")
         else:
-            self._ip(self.names[0], f"link add {name} master eth0 type veth peer name eth0 netns {holder.pid}",
+            self._ip(self.names[0],
+                     f"link add {name} master eth0 type veth peer name eth0 netns {holder.pid}",
                      f"link set {name} up")
         self._ip(name, f"address add 10.78.0.{number}/24 dev eth0", "link set lo up", "link set eth0 up")
 

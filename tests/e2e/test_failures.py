@@ -8,7 +8,7 @@ from pathlib import Path
 
 import invariants
 import pytest
-from conftest import is_alive, until
+from conftest import children_of, is_alive, until
 from workloads import held_job
 
 
@@ -18,7 +18,7 @@ class HeldRun:
     def __init__(self, weft, agents, *options):
         self.weft = weft
         weft.write("job.json", held_job(agents))
-        self.process = weft.start("run", "--out", "out", "--agents", agents, "--cpus", 1, *options, "job.json")
+        self.process = weft.start("run", "job.json", "--out=out", "--agents", agents, "--cpus=1", *options)
         until(lambda: len(weft.lines("started")) == agents)
         self.tasks = {int(rank): (task, pid) for task, rank, pid in map(str.split, weft.lines("started"))}
         self.agents = weft.json("status", "out")["agents"]
@@ -79,8 +79,9 @@ def test_suspending_the_whole_run_beyond_its_lease_costs_nothing(weft):
     held = HeldRun(weft, 3, "--lease", "2s")
     tree = [held.process.pid]
     for pid in tree:
-        os.kill(pid, signal.SIGSTOP)
-        tree += map(int, " ".join(path.read_text() for path in Path(f"/proc/{pid}").glob("task/*/children")).split())
+        with contextlib.suppress(OSError):
+            os.kill(pid, signal.SIGSTOP)
+            tree += children_of(pid)
     time.sleep(2.5)
     for pid in tree:
         with contextlib.suppress(ProcessLookupError):

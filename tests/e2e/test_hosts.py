@@ -1,11 +1,12 @@
 """Runs across hosts, which are network namespaces joined by TCP."""
 
 import os
+import signal
 import subprocess
 
 import invariants
 import pytest
-from conftest import until
+from conftest import children_of, until
 from hosts import Hosts, can_make_hosts
 from workloads import HELD, checked_graph, held_job
 
@@ -32,7 +33,8 @@ def test_a_graph_runs_across_hosts(weft, hosts, options):
 
 def test_the_environment_reaches_every_host_but_no_file_or_command_line(weft, hosts):
     secret = "pass word" + str(os.getpid())
-    weft.env.update(SECRET=secret, OMPI_MCA_orte_default_hostfile=str(weft.write("hostfile", "\n".join(hosts.names))))
+    hostfile = weft.write("hostfile", "\n".join(hosts.names))
+    weft.env.update(SECRET=secret, OMPI_MCA_orte_default_hostfile=str(hostfile))
     note = 'echo "$(hostname) $(umask) $(printf %s "$SECRET" | rev)" >> seen; '
     weft.write("job.json", {"tasks": [{"name": "a", "array": "1-3", "command": note + HELD}]})
     earlier = os.umask(0o027)
@@ -40,7 +42,7 @@ def test_the_environment_reaches_every_host_but_no_file_or_command_line(weft, ho
     os.umask(earlier)
     until(lambda: len(weft.lines("started")) == 3)
     assert secret not in subprocess.run(["ps", "-eww", "-o", "args"], capture_output=True, text=True).stdout
-    assert not [path for path in weft.folder.rglob("*") if path.is_file() and secret.encode() in path.read_bytes()]
+    assert subprocess.run(["grep", "-rqF", secret, weft.folder]).returncode != 0
     weft.write("go", "")
     running.finish()
     assert sorted(weft.lines("seen")) == [f"{name} 0027 {secret[::-1]}" for name in hosts.names]
@@ -51,7 +53,8 @@ def test_a_shared_window_is_refused(weft, hosts):
 
 
 def test_a_host_that_cannot_be_reached_is_refused(weft, hosts):
-    assert "did not start" in weft("run", "--out", "out", "--hosts", "alpha,delta", "--", "true", status=2).stderr
+    result = weft("run", "--out", "out", "--hosts", "alpha,delta", "--", "true", status=2)
+    assert "did not start" in result.stderr
     assert not (weft.folder / "out").exists()
 
 
@@ -71,8 +74,8 @@ def test_a_launcher_that_gives_up_is_started_again_on_the_hosts_that_are_left(we
     running = weft.start("run", "--out", "out", *ALL, "--cpus", 1, "--lease", "3s", "job.json")
     until(lambda: len(weft.lines("started")) == 3)
     hosts.unplug("gamma")
-    [launcher] = subprocess.run(["ps", "--ppid", str(running.pid), "-o", "pid="], capture_output=True).stdout.split()
-    os.kill(int(launcher), 9)
+    [launcher] = children_of(running.pid)
+    os.kill(launcher, signal.SIGKILL)
     until(lambda: len(weft.lines("started")) == 5)
     weft.write("go", "")
     running.finish()

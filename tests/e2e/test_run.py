@@ -44,7 +44,8 @@ def test_usr1_through_the_users_mpirun_stops_the_run_cleanly(weft):
 
 @pytest.mark.parametrize("prefix, agents", [([], 1), ([], 2), (MPIRUN, 3)])
 def test_a_task_too_large_for_every_agent_leaves_nothing_behind(weft, prefix, agents):
-    weft.write("job.yaml", "tasks:\n- {name: small, command: touch ran}\n- {name: big, cpus: 3, command: 'true'}")
+    weft.write("job.yaml", "tasks:\n- {name: small, command: touch ran}\n"
+                           "- {name: big, cpus: 3, command: 'true'}")
     weft.prefix = prefix
     result = weft("run", "--out", "out", "--agents", agents, "--cpus", 2, "job.yaml", status=2)
     assert result.stderr.count("job.yaml:3") == 1
@@ -61,7 +62,8 @@ def test_a_refused_resume_keeps_the_earlier_results(weft):
 @pytest.mark.parametrize("options, cause", [
     ("--resume", "needs --out"), ("--agents 0", "--agents"), ("--window udp", "not one of"),
     ("--wall-time 30", "--wall-time"), ("--hosts a,,b", "not a host"), ("--hosts=-oProxy", "not a host"),
-    ("--lease 10ms", "--lease"), ("--mpc-weights 1,2", "4 numbers"), ("--history h --no-history", "not both")])
+    ("--lease 10ms", "--lease"), ("--mpc-weights 1,2", "4 numbers"),
+    ("--history h --no-history", "not both")])
 def test_bad_options_are_refused(weft, options, cause):
     assert cause in weft("run", *options.split(), "--", "true", status=2).stderr
     assert not (weft.folder / "weft-runs").exists()
@@ -131,7 +133,8 @@ def test_killing_weft_itself_ends_its_tasks_and_a_resume_skips_what_was_done(wef
 
 
 def test_dry_run_and_rerun(weft):
-    weft.write("job.yaml", "tasks:\n- {name: a, command: echo a >> ran}\n- {name: b, command: echo b >> ran}\n"
+    weft.write("job.yaml", "tasks:\n- {name: a, command: echo a >> ran}\n"
+                           "- {name: b, command: echo b >> ran}\n"
                            "- {name: c, after: [b], command: echo c >> ran}")
     assert len(weft("run", "--dry-run", "--out", "out", "job.yaml").stdout.splitlines()) == 3
     assert not (weft.folder / "out").exists()
@@ -172,4 +175,5 @@ def test_emulation_scales_work_speeds_arrivals_and_transfers(weft):
 
 
 def test_emulating_in_no_time(weft):
-    assert weft.json("run", "--emulate", 0, "--agents", 2, "--array", "1-5000", "--", "x")["tasks"]["done"] == 5000
+    summary = weft.json("run", "--emulate", 0, "--agents", 2, "--array", "1-5000", "--", "x")
+    assert summary["tasks"]["done"] == 5000

@@ -30,7 +30,8 @@ def test_a_run_may_begin_with_no_job_and_refuses_one_that_cannot_run(weft):
 @pytest.mark.parametrize("agents", [1, 2])
 def test_a_workflow_grows_from_its_last_task(weft, agents):
     weft.write("grow.sh", 'echo $1 >> ran\n[ $1 = 5 ] || weft submit "$WEFT_RUN" -- sh grow.sh $(($1 + 1))\n')
-    assert weft.json("run", "--out", "out", "--agents", agents, "--", "sh", "grow.sh", 1)["jobs"]["on_time"] == 5
+    summary = weft.json("run", "--out", "out", "--agents", agents, "--", "sh", "grow.sh", 1)
+    assert summary["jobs"]["on_time"] == 5
     assert weft.lines("ran") == list("12345")
 
 
@@ -48,8 +49,8 @@ def test_a_submission_that_races_the_end_is_run_or_refused(weft):
     running = weft.start("run", "--out", "out", "job.json")
     until(lambda: weft.lines("started"))
     weft.write("go", "")
-    accepted = 0
-    while accepted < 30 and weft("submit", "out", "--", "sh", "-c", "echo >> ran", status=None).returncode == 0:
+    accepted, submit = 0, ["submit", "out", "--", "sh", "-c", "echo >> ran"]
+    while accepted < 30 and weft(*submit, status=None).returncode == 0:
         accepted += 1
     running.finish()
     assert len(weft.lines("ran")) == accepted

@@ -20,5 +20,6 @@ def checked_graph(layers=6, width=10, seed=1):
         for place in range(width):
             parents = [f"t{layer - 1}_{other}" for other in chance.sample(range(width), 3)] if layer else []
             checks = "".join(f"test -d {parent}; " for parent in parents)
-            tasks.append({"name": f"t{layer}_{place}", "after": parents, "command": f"{checks}mkdir t{layer}_{place}"})
+            name = f"t{layer}_{place}"
+            tasks.append({"name": name, "after": parents, "command": f"{checks}mkdir {name}"})
     return {"tasks": tasks}
