@@ -129,6 +129,7 @@ else
   shift
   unset "${!SLURM_@}" "${!SBATCH_@}"
   export SLURM_CONF=$state/slurm.conf TMPDIR=$state/tmp PATH=$state/bin:$PATH
+  export UCX_TLS=tcp,self # Or UCX would take the nodes for one host.
   make_private_files
   write_configuration
   start_login_host

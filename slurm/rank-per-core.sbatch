@@ -16,4 +16,4 @@
 # Load the modules that Weft was built with, and those that the tasks need, here.
 
 # Only srun knows how many cores each node gave. MPICH needs --mpi=pmi2.
-exec srun --mpi=pmix --no-kill --kill-on-bad-exit=0 weft run "$@"
+exec srun --mpi=pmix --overlap --no-kill --kill-on-bad-exit=0 weft run "$@"

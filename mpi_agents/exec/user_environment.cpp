@@ -57,9 +57,12 @@ void undo_slurm_step(Variables& variables) {
 UserEnvironment user_environment() {
   UserEnvironment user;
   for (char** variable = environ; *variable != nullptr; ++variable) user.variables.emplace_back(*variable);
-  if (const pid_t launcher = mpi_launcher())
-    restore(user.variables, rank_prefixes, launcher_variables(launcher));
+  const pid_t launcher = mpi_launcher();
+  if (launcher != 0) restore(user.variables, rank_prefixes, launcher_variables(launcher));
   if (is_in_slurm_step()) undo_slurm_step(user.variables);
+  // The step that holds the ranks would keep a task's own steps out.
+  if (is_in_slurm_step() || (launcher != 0 && std::getenv("SLURM_JOB_ID") != nullptr))
+    restore(user.variables, "SLURM_OVERLAP=", {"SLURM_OVERLAP=1"});
   user.umask = umask(077);
   umask(user.umask);
   return user;

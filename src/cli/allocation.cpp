@@ -11,6 +11,7 @@
 #include "src/cli/options.hpp"
 #include "src/run/child_process.hpp"
 #include "src/run/slurm/queue.hpp"
+#include "src/run/slurm/sentry.hpp"
 #include "src/run/stop_signals.hpp"
 
 namespace weft {
@@ -74,7 +75,8 @@ class Allocation {
  private:
   std::optional<std::string> reason_to_end(const std::string& job, LaunchId earlier_launch) const {
     if (all_.are_stopped()) return "the run was cancelled";
-    if (was_cancelled(job)) return fmt::format("Slurm job {} was cancelled", job);
+    if (!was_ended_by_sentry(folder_, job) && was_cancelled(job))
+      return fmt::format("Slurm job {} was cancelled", job);
     if (!has_success_after(folder_, earlier_launch)) return fmt::format("Slurm job {} finished no task", job);
     return std::nullopt;
   }
@@ -106,6 +108,7 @@ class Allocation {
   }
 
   int run_work() const {
+    const SentryStep sentry(folder_);
     ChildProcess work(run_words(), {}, {.ends_with_us = true});
     for (;;) {
       const int signal = all_.are_stopped() ? SIGTERM : take_stop_signal();
@@ -140,9 +143,14 @@ int allocation_command(const Arguments& words) {
       .value("follows", "JOB", "A continuation is told the job before it,")
       .value("since-launch", "N", "the last launch before that job,")
       .value("number", "N", "its own number")
-      .value("folder", "DIR", "and the run folder");
+      .value("folder", "DIR", "and the run folder")
+      .value("watch", "HOST", "Only end the job, should it lose this batch host");
   if (!options.parse(words)) return 0;
   const char* job = std::getenv("SLURM_JOB_ID");
+  if (const auto host = options.text("watch"); host && job != nullptr) {
+    stand_sentry(RunFolder(options.text("folder").value_or("")), job, *host);
+    return 0;
+  }
   if (job == nullptr || !options.has("script"))
     throw InputError("this command belongs in a batch script; use `weft sbatch`");
   catch_stop_signals();

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "io/journal/liveness.hpp"
+#include "src/run/slurm/queue.hpp"
 
 namespace weft {
 
@@ -18,6 +19,9 @@ RunFolder folder_argument(const Options& options, std::size_t most) {
          waited += poll) {
       std::this_thread::sleep_for(poll);
     }
+    const bool is_unused = folder.latest_launch() == 0 && access(folder.path().c_str(), R_OK | X_OK) == 0;
+    if (const auto job = is_unused ? Allocations(folder).in_queue() : std::nullopt)
+      throw InputError(folder.name(), 0, "the run has not started; it waits as Slurm job " + *job);
   }
   return RunFolder::open(words.front());
 }

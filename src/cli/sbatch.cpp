@@ -42,7 +42,7 @@ void change_folder(SlurmOptions& slurm) {
   if (!folder) return;
   if (::chdir(folder->c_str()) != 0)
     throw InputError(*folder, 0, "--chdir: " + std::generic_category().message(errno));
-  slurm.set("chdir", fs::current_path().string());
+  slurm.remove("chdir");
 }
 
 // The jobs are read again in each allocation, so what can be read only once must travel in the script.
@@ -96,13 +96,15 @@ void announce(const std::string& job, const RunFolder& folder, SummaryStyle styl
 }
 
 int submit(SlurmOptions& slurm, BatchWork& work, const RunOptions& run, const Arguments& submission) {
+  batch_script(slurm, work);  // It may be refused, before there is a folder to clear away.
   const bool is_new = run.out.empty() || !fs::exists(run.out);
   const RunFolder folder = RunFolder::create(run.out);
   work.allocation_options.push_back("--out=" + folder.name());
   Allocations(folder).start_afresh();
   slurm.unset_rival_variables();
   Arguments words = submission;
-  std::erase(words, "--quiet");  // It would hide the job's id.
+  std::erase(words, "--quiet");                         // It would hide the job's id.
+  const bool waits = std::erase(words, "--wait") != 0;  // sbatch would wait for one allocation only.
   const auto job = submit_to_slurm(words, batch_script(slurm, work));
   if (!job || job->empty()) {
     if (is_new) ::rmdir(folder.path().c_str());
@@ -110,8 +112,11 @@ int submit(SlurmOptions& slurm, BatchWork& work, const RunOptions& run, const Ar
     return 0;
   }
   Allocations(folder).note_first(*job);
+  const bool json = run.style == SummaryStyle::json;
+  if (waits && json) return wait_command({"--json", folder.path()});
   announce(*job, folder, run.style, submission);
-  return 0;
+  std::fflush(stdout);
+  return waits ? wait_command({folder.path()}) : 0;
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "src/cli/folder_argument.hpp"
 #include "src/run/conclusion.hpp"
 #include "src/run/progress_display.hpp"
+#include "src/run/slurm/queue.hpp"
 
 namespace weft {
 namespace {
@@ -33,8 +34,11 @@ int wait_command(const Arguments& words) {
   Options options("weft wait [options] DIR");
   options.flag("json", "Print the summary as one JSON object");
   if (!options.parse(words)) return 0;
+  if (options.positionals().size() == 1 && access(options.positionals()[0].c_str(), R_OK | X_OK) == 0)
+    Allocations(RunFolder(options.positionals()[0])).await_launch_after(0);
   const RunFolder folder = folder_argument(options);
-  const LaunchId launch = await_end(folder);
+  LaunchId launch = await_end(folder);
+  while (Allocations(folder).await_launch_after(launch)) launch = await_end(folder);
   if (!has_ended(folder, launch)) {
     fmt::print(stderr, "weft: the run in {} is dead: it was killed, or its host was lost\n", folder.name());
   }

@@ -50,7 +50,8 @@ Words launcher_flags(const Deployment& deployment) {
 Words launcher_command(const Deployment& deployment, const LaunchFiles& files) {
   Words words;
   if (deployment.needs_launcher()) {
-    setenv("SLURM_OVERLAP", "1", 0);  // Or a task's own srun would wait for the launcher's step.
+    setenv("SLURM_OVERLAP", "1", 0);    // Or a task's own srun would wait for the launcher's step.
+    setenv("SLURM_NO_KILL", "set", 0);  // Or one lost node would end that step on all the others.
     words = launcher_flags(deployment);
     words.insert(words.begin(), mpiexec_path());
     if (!deployment.hosts.empty()) words.insert(words.end(), {"-host", host_list(deployment)});

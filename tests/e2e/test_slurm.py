@@ -3,6 +3,7 @@
 import json
 import subprocess
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -98,7 +99,7 @@ def test_tasks_may_use_mpi_and_srun_themselves(login, launcher):
         {"name": "alone", "command": "./count > alone"},
         {"name": "mpirun", "command": "mpirun --oversubscribe -n 2 ./count > mpirun"},
         {"name": "srun", "command": "srun --nodes=2 --ntasks=2 --mpi=pmix ./count > srun"}]})
-    login.batch(f"{launcher} weft run --out run jobs.json", "--nodes=2", "--ntasks-per-node=1", "--cpus-per-task=2")
+    login.batch(f"{launcher} weft run --cpus 1 --out run jobs.json", "-N2", "--ntasks-per-node=1", "--mem=1G")
     finished(login)
     assert [login.lines(name) for name in ("alone", "mpirun", "srun")] == [["1 ranks"], ["2 ranks"], ["2 ranks"]]
 
@@ -115,7 +116,7 @@ def test_tasks_keep_within_the_memory_of_the_allocation(login):
 
 def test_warnings_continue_the_run_until_it_is_done(login):
     write_gated(login, gates=2)
-    submit(login, "-N2", "jobs.json")
+    waiter = ThreadPoolExecutor().submit(login, "weft", "sbatch", "--wait", "--out", "run", "-N2", "jobs.json")
     login.await_lines("waiting", 1)
     warn(login)
     login.await_lines("waiting", 2)
@@ -124,17 +125,19 @@ def test_warnings_continue_the_run_until_it_is_done(login):
     warn(login, "TERM")
     login.await_lines("waiting", 4)
     login.write("open-2", "")
+    assert waiter.result().returncode == 0
     assert login.drain().count("weft: allocation") == 3
     assert Counter(finished(login).attempts.outcome) == {"done": 3, "cancelled": 2}
     assert login.lines("ran") == ["first", "gate1[1]", "gate2[1]"]
 
 
 def test_the_end_of_the_allocation_is_the_wall_time(login):
-    login.write("jobs.json", {"tasks": [{"name": "short", "command": "true"},
-                                        {"name": "long", "after": ["short"], "command": "touch long", "work": "5m"}]})
-    login("sbatch", "--time=2", "--wrap=exec weft run --out run jobs.json")
-    assert "--resume" in login.drain()
-    assert list(check(login.folder / "run", CLOCKS).tasks.state) == ["done", "pending"]
+    write_gated(login)
+    shorten = "scontrol update JobId=$SLURM_JOB_ID EndTime=now+5"  # --time allows no less than a minute.
+    login("sbatch", "--time=1", f"--wrap={shorten}; exec weft run --out run jobs.json")
+    printed = login.drain()
+    assert "wall time" in printed
+    assert check(login.folder / "run", CLOCKS).tasks.state.iloc[-1] == "pending"
 
 
 @pytest.mark.parametrize("options, warnings, reason", [
@@ -169,6 +172,7 @@ def test_a_waiting_job_holds_its_folder_until_it_is_cancelled(login):
     write_gated(login)
     job = submit(login, "--hold", "jobs.json")
     assert job in login("weft", "sbatch", "--out", "run", "--resume", "jobs.json", status=2).stderr
+    assert f"waits as Slurm job {job}" in login("weft", "status", "run", status=2).stderr
     login("weft", "cancel", "run")
     assert login.queue() == []
 
@@ -186,15 +190,17 @@ def regain(login, node):
 @pytest.mark.parametrize("node, allocations", [("n3", 1), ("n1", 2)], ids=["a worker", "the batch host"])
 def test_a_lost_node_loses_no_work(login, node, allocations):
     write_gated(login, width=3)
-    submit(login, "-N2-3", "--ntasks-per-node=1", "--lease=3s", "jobs.json")
+    job = submit(login, "-N3", "--ntasks-per-node=1", "--lease=3s", "jobs.json")
     login.await_lines("waiting", 3)
     lose(login, node)
     try:
         login.write("open-1", "")
-        assert login.drain().count("weft: allocation") == allocations
+        until(lambda: job not in login.queue())
     finally:
         regain(login, node)
-    assert "lost" in set(finished(login).attempts.outcome)
+    assert login.drain().count("weft: allocation") == allocations
+    outcomes = Counter(finished(login).attempts.outcome)
+    assert outcomes == {"done": 4, "lost": 1} and "launching" not in login.drain()
     assert sorted(login.lines("ran")) == ["first", "gate1[1]", "gate1[2]", "gate1[3]"]
 
 

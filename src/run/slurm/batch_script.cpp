@@ -18,6 +18,8 @@ constexpr std::size_t longest_name = 64;
 
 // sbatch has its own rules: it expands nothing, and a backslash escapes whatever follows, in any quotes.
 std::string directive(const SlurmOption& option) {
+  if (option.word().find_first_of("\r\n") != std::string::npos)
+    throw InputError(fmt::format("--{}: Slurm's options cannot hold a line break", option.name));
   std::string line = "#SBATCH " + shell_word("--" + option.name);
   if (!option.value) return line;
   if (shell_word(*option.value) == *option.value) return line + '=' + *option.value;

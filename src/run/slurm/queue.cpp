@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <thread>
 
 #include "io/formats/text_file.hpp"
 #include "io/journal/file.hpp"
@@ -58,6 +59,18 @@ std::optional<std::string> Allocations::in_queue() const {
       *job, {"squeue", "--noheader", "--states=PENDING,CONFIGURING,RUNNING,SUSPENDED", "--format=%i"},
       "--jobs=");
   return listed.ends_with(number) ? std::optional(number) : std::nullopt;
+}
+
+bool Allocations::await_launch_after(LaunchId launch) const {
+  constexpr Seconds pause{0.2};
+  constexpr std::uint64_t most_pauses_between_questions = 150;  // Slurm's controller serves everybody.
+  for (std::uint64_t pauses = 0, next_question = 0; folder_.latest_launch() <= launch; ++pauses) {
+    const bool asks = pauses == next_question;
+    if (asks ? !in_queue() : !newest()) return folder_.latest_launch() > launch;
+    if (asks) next_question += std::min(pauses + 5, most_pauses_between_questions);
+    std::this_thread::sleep_for(pause);
+  }
+  return true;
 }
 
 void Allocations::start_afresh() const {

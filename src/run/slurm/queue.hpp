@@ -21,11 +21,14 @@ bool was_cancelled(const std::string& job);
 class Allocations {
  public:
   explicit Allocations(const RunFolder& folder)
-      : newest_(folder.file("slurm-job")), stop_(folder.file("slurm-stop")) {}
+      : folder_(folder), newest_(folder.file("slurm-job")), stop_(folder.file("slurm-stop")) {}
 
   std::optional<std::string> newest() const;
   // The newest, if it still waits or runs.
   std::optional<std::string> in_queue() const;
+  // Waits for as long as it takes. False if no job is left that could begin one.
+  bool await_launch_after(LaunchId launch) const;
+
   void start_afresh() const;
   void note_first(const std::string& job) const;
   void note_continuation(const std::string& job) const;
@@ -35,6 +38,7 @@ class Allocations {
   bool are_stopped() const;
 
  private:
+  RunFolder folder_;
   std::string newest_;
   std::string stop_;
 };

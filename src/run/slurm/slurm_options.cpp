@@ -78,9 +78,6 @@ void require_usable(const SlurmOption& option) {
   if (option.name == "wrap") throw InputError("--wrap: put the command after --");
   if (option.name == "requeue")
     throw InputError("--requeue: Weft queues a continuation itself; see --allocations");
-  const std::string word = option.word();
-  if (word.find_first_of("\r\n") != std::string::npos)
-    throw InputError(fmt::format("--{}: Slurm's options cannot hold a line break", option.name));
 }
 
 std::string variable_of(std::string_view name) {
@@ -122,8 +119,12 @@ bool SlurmOptions::has_any(std::initializer_list<std::string_view> names) const 
   return std::ranges::any_of(names, [&](std::string_view name) { return find(name).has_value(); });
 }
 
-void SlurmOptions::set(const std::string& name, std::optional<std::string> value) {
+void SlurmOptions::remove(const std::string& name) {
   std::erase_if(options_, [&](const SlurmOption& option) { return option.name == name; });
+}
+
+void SlurmOptions::set(const std::string& name, std::optional<std::string> value) {
+  remove(name);
   options_.push_back({name, std::move(value)});
 }
 

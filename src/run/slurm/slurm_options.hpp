@@ -29,6 +29,7 @@ class SlurmOptions {
   std::optional<std::string> find(std::string_view name) const;
   bool has_any(std::initializer_list<std::string_view> names) const;
 
+  void remove(const std::string& name);
   void set(const std::string& name, std::optional<std::string> value = std::nullopt);
   void set_default(const std::string& name, std::optional<std::string> value = std::nullopt);
   // Removes the options that concern one call of sbatch and not the allocation, and gives them as words.

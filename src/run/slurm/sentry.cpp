@@ -1,0 +1,63 @@
+#include "src/run/slurm/sentry.hpp"
+
+#include <algorithm>
+#include <csignal>
+#include <thread>
+
+#include "io/journal/file.hpp"
+#include "io/journal/liveness.hpp"
+#include "src/run/allocation.hpp"
+
+namespace weft {
+namespace {
+
+constexpr Seconds shortest_pause{1};
+constexpr Seconds longest_pause{60};
+constexpr Seconds time_to_end{2};
+
+std::string notice_path(const RunFolder& folder) { return folder.file("slurm-lost"); }
+
+bool runs_without(const std::string& job, const std::string& host) {
+  std::vector<std::string> question{"squeue", "--noheader", "--format=%i", "--states=RUNNING",
+                                    "--jobs=" + job};
+  const std::vector<std::string> anywhere = question;
+  question.push_back("--nodelist=" + host);
+  const Reply there = ask_program(question);
+  return there.status == 0 && there.output.empty() && !ask_program(anywhere).output.empty();
+}
+
+}  // namespace
+
+SentryStep::SentryStep(const RunFolder& folder) {
+  if (allocated_nodes() < 2) return;
+  const Descriptor nothing = open_file("/dev/null", O_RDWR);
+  srun_.emplace(std::vector<std::string>{"srun", "--job-name=weft-sentry", "--nodes=1", "--ntasks=1",
+                                         "--exclude=" + node_name(), "--overlap", "--mpi=none",
+                                         "--export=ALL", this_program(), "allocation",
+                                         "--watch=" + node_name(), "--folder=" + folder.path()},
+                std::vector<int>(3, nothing.get()));
+}
+
+SentryStep::~SentryStep() {
+  if (!srun_) return;
+  srun_->signal(SIGTERM);
+  srun_->wait_for(time_to_end);
+}
+
+void stand_sentry(const RunFolder& folder, const std::string& job, const std::string& batch_host) {
+  // Slurm is asked only while no agent is at work, and ever more rarely.
+  for (Seconds pause = shortest_pause;; std::this_thread::sleep_for(pause)) {
+    const LaunchId launch = folder.latest_launch();
+    const bool at_work = launch != 0 && liveness(folder, launch) == Liveness::live;
+    if (!at_work && runs_without(job, batch_host)) break;
+    pause = at_work ? shortest_pause : std::min(2 * pause, longest_pause);
+  }
+  replace_file(notice_path(folder), job);
+  ask_program({"scancel", job});
+}
+
+bool was_ended_by_sentry(const RunFolder& folder, const std::string& job) {
+  return read_whole_file(notice_path(folder)) == job;
+}
+
+}  // namespace weft
