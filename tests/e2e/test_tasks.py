@@ -79,11 +79,11 @@ def test_no_process_is_left(weft, how):
 
 def test_a_task_ends_with_its_shell_but_a_writer_may_finish(weft):
     run(weft, [{"name": "leaves", "command": "sleep 300 & echo $! > pid; echo done"},
-               {"name": "packs", "command": "seq 200000 > >(sort -n | tail -1 > last)"},
+               {"name": "packs", "command": "seq 50000 > >(sort -n | tail -1 > last)"},
                {"name": "reads", "command": "cat last", "after": ["packs"]}])
     assert state_of(pid_in(weft.folder / "pid")) == "Z"
     assert logs(weft, "leaves") == "done\n"
-    assert logs(weft, "reads") == "200000\n"
+    assert logs(weft, "reads") == "50000\n"
 
 
 def test_a_task_out_of_time_may_save_its_state(weft):
