@@ -118,8 +118,9 @@ std::size_t MpcAdmission::choose_tasks(const NodeState& node, std::span<const Ap
   }
   const Seconds waited = node.now - applicants[0].ready;
   const std::size_t fixed = waited > patience * total / tasks_.size() ? 1 : 0;
-  std::stable_partition(tasks_.begin() + fixed, tasks_.end(),
-                        [&](const PlannedStart& task) { return (late_jobs >> task.job & 1) == 0; });
+  std::ranges::sort(std::span(tasks_).subspan(fixed), {}, [&](const PlannedStart& task) {
+    return std::pair(late_jobs >> task.job & 1, task.position);
+  });
   return fixed;
 }
 

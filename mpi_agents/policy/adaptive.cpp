@@ -132,8 +132,9 @@ class Adaptive final : public Policy {
     std::vector<Candidate*> by_urgency;
     by_urgency.reserve(candidates_.size());
     for (Candidate& one : candidates_) by_urgency.push_back(&one);
-    std::ranges::stable_sort(by_urgency, {},
-                             [&](const Candidate* one) { return plan_.task(one->seen.ref).urgency; });
+    std::ranges::sort(by_urgency, {}, [&](const Candidate* one) {
+      return std::pair(plan_.task(one->seen.ref).urgency, one);
+    });
     for (Candidate* one : by_urgency | std::views::take(reach)) {
       const Seconds head_start = one->in_hand != nullptr ? plan_.cluster().transfer : Seconds{0};
       one->chosen = !peers_.falls_to_me(one->seen.ref, head_start) && !is_mine_anyway(one->seen.ref);

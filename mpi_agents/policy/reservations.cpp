@@ -1,5 +1,8 @@
 #include "mpi_agents/policy/reservations.hpp"
 
+#include <ranges>
+#include <tuple>
+
 namespace weft {
 namespace {
 
@@ -37,13 +40,13 @@ void pick_threads(const Access& access, JobId id, const ThreadQuery& query,
                   std::span<Reservation> reservations, bool in_time_only, ThreadSurvey& survey) {
   const Job& job = access.plan.graph(id);
   std::vector<Seconds> lengths = thread_lengths(job, query);
-  std::vector<TaskId> heads;
+  std::vector<std::tuple<Seconds, std::size_t, TaskId>> heads;  // Of equal lengths, a parent comes first.
   for (const TaskId task : job.topological_order()) {
-    if (is_finite(lengths[task])) heads.push_back(task);
+    if (is_finite(lengths[task])) heads.emplace_back(-lengths[task], heads.size(), task);
   }
-  std::ranges::stable_sort(heads, std::greater{}, [&](TaskId task) { return lengths[task]; });
+  std::ranges::sort(heads);
   std::int64_t steps_left = 4 * std::int64_t{job.task_count()} + large_job * large_job / 2;
-  for (const TaskId head : heads) {
+  for (const TaskId head : heads | std::views::elements<2>) {
     if (!is_finite(lengths[head]) || steps_left < 0) continue;
     OpenThread thread{thread_from(job, query, lengths, head)};
     steps_left -= std::ssize(thread.tasks);
@@ -51,7 +54,7 @@ void pick_threads(const Access& access, JobId id, const ThreadQuery& query,
     thread.length = access.plan.cluster().transfer;
     for (const TaskId task : thread.tasks) thread.length += query.durations[task];
     const bool is_late = thread.latest_start() < access.context.now;
-    if (is_late && head == heads.front()) survey.too_late = thread;
+    if (is_late && head == std::get<TaskId>(heads.front())) survey.too_late = thread;
     if ((is_late && in_time_only) || !is_finite(thread.due)) continue;
     Seconds latest_start = thread.latest_start();
     for (const TaskId task : thread.tasks) {
