@@ -9,6 +9,7 @@ from pathlib import Path
 
 import bursts
 import fidelity
+import scaling
 import streams
 import transcoding
 import workflows
@@ -51,6 +52,10 @@ def make_parser() -> argparse.ArgumentParser:
     one.add_argument("history", type=Path, help="a TSV table of transcodings to learn from")
     one.add_argument("requests", type=Path, help="another, to draw the requests from")
     one.add_argument("--loads", type=float, nargs="+", default=[0.5, 0.85, 1.3])
+
+    one = add("scaling", scaling.grow)
+    one.add_argument("--agents", type=int, nargs="+", default=[256, 1024, 8192])
+    one.add_argument("--seed", type=int, default=1)
 
     add("fidelity", fidelity.compare).add_argument("--agents", type=int, nargs="+", default=[2, 4, 8, 16, 32])
     return parser

@@ -1,12 +1,9 @@
-#!/usr/bin/python3
 """Simulated efficiency and window load as a layered graph and its agents grow together."""
 
 import argparse
 import random
 import resource
-import tempfile
 import time
-from pathlib import Path
 
 from runs import Weft, print_table
 
@@ -35,18 +32,8 @@ def measure(weft: Weft, agents: int, seed: int) -> list[object]:
             f"{peak_kib / agents:.0f}"]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--weft", type=Path, default=Path("build/weft"))
-    parser.add_argument("--agents", type=int, nargs="+", default=[256, 1024, 8192])
-    parser.add_argument("--seed", type=int, default=1)
-    args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        weft = Weft(args.weft, Path(scratch))
-        print_table(["Agents", "Simulated efficiency", "Operations at the busiest window",
-                     "Tasks simulated a second", "KiB per agent"],
-                    (measure(weft, agents, args.seed) for agents in sorted(args.agents)))
-
-
-if __name__ == "__main__":
-    main()
+def grow(weft: Weft, options: argparse.Namespace) -> None:
+    """Simulated efficiency and window load of a layered graph that grows with its agents."""
+    print_table(["Agents", "Simulated efficiency", "Operations at the busiest window",
+                 "Tasks simulated a second", "KiB per agent"],
+                (measure(weft, agents, options.seed) for agents in sorted(options.agents)))
