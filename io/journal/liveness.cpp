@@ -11,6 +11,7 @@
 #include "io/journal/file.hpp"
 #include "io/journal/launch.hpp"
 #include "io/journal/launch_file.hpp"
+#include "jobs/input_error.hpp"
 #include "jobs/ticker.hpp"
 
 namespace weft {
@@ -133,6 +134,9 @@ Seconds last_sign_of_life(const RunFolder& folder, const LaunchInfo& info) {
 void attend_launch(const RunFolder& folder, LaunchId launch) {
   const std::string path = folder.launch_file(launch, "pids." + this_host());
   write_all(open_file(path, O_WRONLY | O_CREAT | O_APPEND), describe_this_process() + '\n', path);
+  // In this order, so that a resume which has not seen us is seen by us.
+  if (presence_of(read_launch_file(folder, launch).holder) == Presence::gone || folder.last_taken() > launch)
+    throw InputError("the run was killed while its agents were starting");
 }
 
 struct Pulse::Beat {
