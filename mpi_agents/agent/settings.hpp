@@ -31,10 +31,4 @@ struct Settings {
   bool wait_for_transfers = false;  // Simulated and emulated tasks have no real inputs to wait for.
 };
 
-// Whether a task could hardly end in time even if it started at `begin`. Such a task is still tried, because
-// no later allocation would suit it better.
-inline bool outlasts_allocation(Seconds duration, Seconds begin, const Settings& settings) {
-  return duration > 0.9 * (settings.stop_at - begin);
-}
-
 }  // namespace weft

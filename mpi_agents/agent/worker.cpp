@@ -229,9 +229,7 @@ Activity Worker::claim(std::span<const Sighting> wanted, std::vector<Held>& won)
 
 bool Worker::must_wait_for_next_launch(TaskRef ref) const {
   if (!is_finite(context.settings.stop_at) || !plan.task(ref).known) return false;
-  const Seconds duration = plan.duration(ref, context.self);
-  return context.now + duration > context.settings.stop_at &&
-         !outlasts_allocation(duration, context.began, context.settings);
+  return context.now + plan.duration(ref, context.self) > context.settings.stop_at;
 }
 
 Activity Worker::take(std::vector<Held>& tasks) {

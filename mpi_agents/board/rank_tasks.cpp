@@ -22,11 +22,33 @@ std::vector<Seconds> lengths_by(PlanDraft& draft, JobId id, Seconds transfer, au
     if (draft.tasks[index].standing != Fate::open) continue;
     durations[task] = duration(draft.tasks[index], draft.classes[draft.class_numbers[index]]);
   }
-  return thread_lengths(job, {.durations = durations, .transfer = transfer, .stated_transfer_scale = draft.inputs.cluster.stated_transfer_scale});
+  return thread_lengths(job, {.durations = durations,
+                              .transfer = transfer,
+                              .stated_transfer_scale = draft.inputs.cluster.stated_transfer_scale});
 }
 
 Seconds least_duration(const PlannedTask& task, const TaskClass& kind) {
   return task.known && kind.best_speed > 0 ? task.work / kind.best_speed : Seconds{0};
+}
+
+// Whether the task could hardly end in time even if it had started with the launch.
+bool outlasts_allocation(PlanDraft& draft, TaskRef ref) {
+  const Settings& settings = draft.inputs.settings;
+  const TaskClass& kind = draft.classes[draft.class_numbers[draft.index(ref)]];
+  return least_duration(draft.task(ref), kind) > 0.9 * (settings.stop_at - settings.launched);
+}
+
+// With nothing else to start, such tasks are tried, because no later allocation would suit them better.
+void doubt_estimates_if_nothing_fits(PlanDraft& draft) {
+  const auto can_start = [&](TaskRef ref) {
+    const Job& job = draft.inputs.jobs[ref.job];
+    return draft.task(ref).open_parents == 0 && !job.is_join(ref.task) &&
+           job.terms.arrival < draft.inputs.settings.stop_at && !outlasts_allocation(draft, ref);
+  };
+  if (std::ranges::any_of(draft.by_urgency, can_start)) return;
+  for (const TaskRef ref : draft.by_urgency) {
+    if (outlasts_allocation(draft, ref)) draft.task(ref).known = false;
+  }
 }
 
 // Makes a higher priority more urgent than every lower one of the job, and moves nothing later.
@@ -66,10 +88,7 @@ void rank_job(PlanDraft& draft, JobId id, double total_cpus) {
     // Rounded down, so that rounding never condemns a job.
     if (!least.empty()) entry.least_s = std::nextafter(static_cast<float>(least[task].count()), 0.0F);
     entry.urgency = is_central(inputs.settings.policy) ? job.terms.arrival : planned.due - lengths[task];
-    const TaskClass& kind = draft.classes[draft.class_numbers[draft.index({id, task})]];
-    if (outlasts_allocation(least_duration(entry, kind), inputs.settings.launched, inputs.settings)) {
-      entry.urgency += after_all_others;
-    }
+    if (outlasts_allocation(draft, {id, task})) entry.urgency += after_all_others;
     draft.by_urgency.push_back({id, task});
   }
   honour_priorities(draft, job, std::span(draft.by_urgency).subspan(first));
@@ -83,6 +102,7 @@ void rank_tasks(PlanDraft& draft) {
   for (JobId id; id < draft.jobs.size(); ++id.value) {
     if (draft.jobs[id].open) rank_job(draft, id, total_cpus);
   }
+  doubt_estimates_if_nothing_fits(draft);
   const auto urgency = [&](TaskRef ref) { return draft.task(ref).urgency; };
   if (std::ranges::is_sorted(draft.by_urgency, {}, urgency)) return;
   // Sorting keys that lie together is several times faster than looking each one up.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <filesystem>
 
@@ -9,24 +10,34 @@
 #include "io/journal/liveness.hpp"
 #include "io/report/escaping.hpp"
 #include "io/report/summary_text.hpp"
+#include "src/run/launch_files.hpp"
 
 namespace weft {
 namespace {
 
-std::string describe_stop(const Ledger& ledger, const Summary& summary) {
+// Agents that all live, and end by themselves with work left, have put that work off.
+bool work_was_put_off(const Replay& replay) {
+  const auto is_death = [](const AgentEvent& event) { return event.record.kind == EventKind::death; };
+  if (std::ranges::any_of(replay.ledger().events(), is_death)) return false;
+  return replay.info().mode == Mode::simulate ||
+         LaunchFiles(replay.folder(), replay.info().number).has(Marker::finished);
+}
+
+std::string describe_stop(const Replay& replay, const Summary& summary) {
   if (summary.tasks[TaskState::pending] == 0) return "";
-  for (const AgentEvent& event : ledger.events()) {
+  for (const AgentEvent& event : replay.ledger().events()) {
     if (event.record.kind != EventKind::stop || event.record.detail.empty()) continue;
     return "Stopped early: " + printable(event.record.detail) + '\n';
   }
-  return "Stopped early\n";
+  return work_was_put_off(replay) ? "Stopped early: the next tasks would not end within the wall time\n"
+                                  : "Stopped early\n";
 }
 
 int report(Replay& replay, SummaryStyle style, bool recorded) {
   const Summary summary = summarise(replay.ledger(), replay.info().launched);
   const int status = recorded ? exit_status(summary, replay.info().max_failures) : 3;
   if (style == SummaryStyle::none) return status;
-  const std::string troubles = describe_troubles(replay) + describe_stop(replay.ledger(), summary);
+  const std::string troubles = describe_troubles(replay) + describe_stop(replay, summary);
   const std::string resume = describe_resume(replay.info(), summary, status == 3);
   // These do not throw, so that a closed or full output leaves the exit status as it is.
   if (style == SummaryStyle::json) {

@@ -103,13 +103,15 @@ TEST(Simulation, LeavesWhatDoesNotFitTheWallTimeAndRunsShorterWork) {
   EXPECT_NEAR(run.makespan(), 75, overhead);
 }
 
-TEST(Simulation, TriesATaskThatOutlastsAnyAllocationLast) {
+TEST(Simulation, TriesATaskThatOutlastsAnyAllocationOnlyWhenNothingElseIsReady) {
   Scenario scenario = equal_agents(1);
   scenario.settings.stop_at = Seconds{30};
   const Simulated run(scenario, {sketch_job({{60}, {5}})});
-  ASSERT_EQ(run.attempts.size(), 2);
+  ASSERT_EQ(run.attempts.size(), 1);
   EXPECT_EQ(run.attempts[0].record.ending.outcome, Outcome::done);
-  EXPECT_EQ(run.attempts[1].record.ending.outcome, Outcome::cancelled);
+  const Simulated alone(scenario, {sketch_job({{60}, {5, {0}}})});
+  ASSERT_EQ(alone.attempts.size(), 1);
+  EXPECT_EQ(alone.attempts[0].record.ending.outcome, Outcome::cancelled);
 }
 
 TEST(Simulation, GivesBackShortTasksThatAreStuckBehindALongOne) {
