@@ -41,7 +41,9 @@ int simulate_command(const Arguments& words) {
   scenario.seed = options.integer("seed", 0, std::numeric_limits<std::int64_t>::max()).value_or(1);
   require_runnable(jobs, scenario.cluster, scenario.settings);
   if (run.dry_run) {
-    fmt::print("{}", preview_launch(RunFolder(run.out), jobs, {.resume = run.resume, .rerun = run.rerun}));
+    fmt::print("{}",
+               preview_launch(RunFolder(run.out.empty() ? "weft-runs/new" : run.out), jobs,
+                              {.info = {.mode = Mode::simulate}, .resume = run.resume, .rerun = run.rerun}));
     return 0;
   }
 

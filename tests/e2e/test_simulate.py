@@ -56,3 +56,11 @@ def test_chaos_leaves_a_sound_record(weft, seed):
 @pytest.mark.parametrize("kill, cause", [("9@1s", "ranks are 0 to 1"), ("1", "RANK@TIME")])
 def test_a_bad_kill_is_refused(weft, kill, cause):
     assert cause in weft("simulate", weft.write("bag.json", BAG), "--agents", 2, "--kill", kill, status=2).stderr
+
+
+def test_a_dry_run_lists_what_would_be_simulated(weft):
+    weft.write("job.yaml", "tasks:\n- {name: a, work: 1}\n- {name: b, work: 1}")
+    assert len(weft("simulate", "--dry-run", "job.yaml").stdout.splitlines()) == 2
+    weft("simulate", "--out", "out", "job.yaml")
+    again = weft("simulate", "--dry-run", "--out", "out", "--resume", "--rerun", "b", "job.yaml")
+    assert again.stdout == "b\t--rerun names it\n"
