@@ -108,3 +108,12 @@ def test_a_task_that_kills_its_agent_fails_in_the_end(weft, agents):
     summary = weft.json("run", "--out", "out", "--agents", agents, "--cpus", 1, "job.yaml", status=1)
     assert (summary["tasks"]["done"], summary["tasks"]["failed"]) == (10, 1)
     assert list(invariants.check(weft.folder / "out").attempts_of("killer").outcome) == ["lost"] * 3
+
+
+@pytest.mark.parametrize("options", ["--agents 2", "--agents 2 --policy reserve --deadline 1h"])
+def test_a_death_on_the_first_task_of_a_thread_costs_the_rest_no_retry(weft, options):
+    tasks = [{"name": "t0", "command": "if mkdir once; then kill -9 $PPID; sleep 600; fi"}]
+    tasks += [{"name": f"t{n}", "after": [f"t{n - 1}"], "command": "test $WEFT_ATTEMPT = 1"}
+              for n in range(1, 100)]
+    weft("run", "--out", "out", *options.split(), weft.write("job.json", {"tasks": tasks}))
+    assert sorted(invariants.check(weft.folder / "out").attempts.outcome) == ["done"] * 100 + ["lost"]
