@@ -45,8 +45,8 @@ class Chronicle::Teller {
     const Seconds end = std::max(info.launched, ledger_.last_heard());
     for (AgentId rank; rank < ledger_.agents().size(); ++rank.value) {
       const AgentAccount& account = ledger_.agents()[rank];
-      all_.agents_.push_back(
-          {info.number, rank, account.record, info.launched, std::min(end, account.death), account.buried});
+      all_.agents_.push_back({info.number, rank, account.record, std::max(info.launched, Seconds{0}),
+                              std::min(end, account.death), account.buried});
       if (!account.seen) all_.agents_.back().record.capacity = {unlimited, unlimited, unlimited, unlimited};
     }
   }

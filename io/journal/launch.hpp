@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <string_view>
@@ -22,6 +23,8 @@ struct LaunchInfo {
   std::string resume_command;  // Quoted for a shell.
   std::uint32_t max_failures = 0;
   double time_scale = 1;  // --emulate.
+  // Options such as --retries as they were written, for the jobs that are submitted later.
+  std::map<std::string, std::string> job_defaults;
 
   // Set by begin_launch.
   LaunchId number = 0;
@@ -47,6 +50,9 @@ LaunchInfo begin_launch(const RunFolder& folder, std::vector<Job> jobs, const La
 // For --dry-run: a line for each task that begin_launch would leave to run, with the reason. Writes nothing,
 // and the folder need not exist.
 std::string preview_launch(const RunFolder& folder, std::vector<Job> jobs, const LaunchRequest& request);
+
+// Moves 0 on the clock of a new run to this moment, so that its launch began before 0. Returns by how much.
+Seconds restart_clock(const RunFolder& folder);
 
 LaunchInfo read_launch(const RunFolder& folder, LaunchId launch);
 

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <iomanip>
 #include <sstream>
 
+#include "io/formats/quantities.hpp"
 #include "io/journal/file.hpp"
 #include "jobs/input_error.hpp"
 
@@ -14,18 +16,33 @@ namespace {
 constexpr int version = 1;
 constexpr std::array<std::string_view, 3> mode_names = {"run", "emulate", "simulate"};
 
+std::string text_of(const LaunchFile& file) {
+  const LaunchInfo& info = file.info;
+  std::ostringstream defaults;
+  for (const auto& [name, value] : info.job_defaults)
+    defaults << "default " << name << ' ' << std::quoted(value) << '\n';
+  return fmt::format(
+      "weft-launch {}\nholder {}\nmode {}\npolicy {}\nstarted_at {}\nlaunched {}\n"
+      "max_failures {}\ntime_scale {}\n{}resume {}",
+      version, file.holder, name_of(info.mode), info.policy, info.started_at.count(), info.launched.count(),
+      info.max_failures, info.time_scale, defaults.str(), info.resume_command);
+}
+
 }  // namespace
 
 std::string_view name_of(Mode mode) { return mode_names[static_cast<std::size_t>(mode)]; }
 
 bool claim_launch_file(const RunFolder& folder, const LaunchFile& file) {
-  const LaunchInfo& info = file.info;
-  return claim_file(
-      folder.launch_file(info.number, "info"),
-      fmt::format("weft-launch {}\nholder {}\nmode {}\npolicy {}\nstarted_at {}\nlaunched {}\n"
-                  "max_failures {}\ntime_scale {}\nresume {}",
-                  version, file.holder, name_of(info.mode), info.policy, info.started_at.count(),
-                  info.launched.count(), info.max_failures, info.time_scale, info.resume_command));
+  return claim_file(folder.launch_file(file.info.number, "info"), text_of(file));
+}
+
+Seconds restart_clock(const RunFolder& folder) {
+  LaunchFile file = read_launch_file(folder, 1);
+  const Seconds delay = std::max(Seconds{0}, unix_time_now() - file.info.started_at);
+  file.info.started_at += delay;
+  file.info.launched -= delay;
+  replace_file(folder.launch_file(1, "info"), text_of(file));
+  return delay;
 }
 
 LaunchFile read_launch_file(const RunFolder& folder, LaunchId launch) {
@@ -52,6 +69,8 @@ LaunchFile read_launch_file(const RunFolder& folder, LaunchId launch) {
   info.launched = Seconds(number("launched"));
   info.max_failures = static_cast<std::uint32_t>(number("max_failures"));
   info.time_scale = number("time_scale");
+  for (std::string key, name; lines.peek() == 'd' && lines >> key >> name;)
+    lines >> std::quoted(info.job_defaults[name]) >> std::ws;
   info.resume_command = next("resume", '\0');
   info.number = launch;
   return file;

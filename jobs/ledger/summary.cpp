@@ -41,11 +41,14 @@ void add_jobs(Summary& summary, const Ledger& ledger, Seconds launched) {
 
 Summary summarise(const Ledger& ledger, Seconds launched) {
   Summary summary{ledger.counts()};
+  const Seconds before_the_clock = std::max(-launched, Seconds{0});  // An emulation's start-up.
+  launched += before_the_clock;
   summary.agent_count = ledger.agents().size();
   add_jobs(summary, ledger, launched);
 
   const AttemptTotals& totals = ledger.totals();
   const Seconds begin = launched + summary.startup;
+  summary.startup += before_the_clock;
   summary.makespan = std::max(Seconds{0}, totals.last_end - begin);
   double cpu_seconds = 0;
   for (const AgentAccount& agent : ledger.agents()) {

@@ -49,6 +49,15 @@ void add_job_options(Options& options) {
       .value("copies", "N", "Take every job N times, as a weak scaling study does");
 }
 
+std::map<std::string, std::string> given_job_defaults(const Options& options) {
+  defaults_from(options, false);  // Refuses a bad one now, also when there is no job yet.
+  std::map<std::string, std::string> given;
+  for (const char* name : {"deadline", "retries", "time-limit", "task-cpus", "task-memory", "task-gpus"}) {
+    if (const auto text = options.text(name)) given[name] = *text;
+  }
+  return given;
+}
+
 std::vector<Job> jobs_from_options(const Options& options, bool needs_command, std::size_t skipped) {
   std::vector<Job> jobs = jobs_named(options, needs_command, skipped);
   const std::size_t count = jobs.size();

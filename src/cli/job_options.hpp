@@ -11,6 +11,9 @@ namespace weft {
 // --array, --each-line, --deadline, --retries, --time-limit and --task-cpus, -memory and -gpus.
 void add_job_options(Options& options);
 
+// Those of them that stand for what a job or task leaves out, as they were written.
+std::map<std::string, std::string> given_job_defaults(const Options& options);
+
 // From the files among the positional words, less the first `skipped`, or from the command after `--`.
 std::vector<Job> jobs_from_options(const Options& options, bool needs_command, std::size_t skipped = 0);
 

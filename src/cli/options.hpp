@@ -28,6 +28,9 @@ class Options {
   // False if the words asked for --help, which has then been printed.
   [[nodiscard]] bool parse(const Arguments& words);
 
+  // As if the option had been given, unless it was.
+  void assume(const std::string& name, const std::string& text) { given_.try_emplace(name, Arguments{text}); }
+
   const Arguments& positionals() const { return positionals_; }
   // The words after `--`.
   const Arguments& command() const { return command_; }

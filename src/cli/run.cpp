@@ -10,6 +10,8 @@
 #include <sstream>
 
 #include "io/formats/quantities.hpp"
+#include "io/journal/file.hpp"
+#include "io/journal/job_store.hpp"
 #include "src/cli/job_options.hpp"
 #include "src/cli/run_options.hpp"
 #include "src/run/allocation.hpp"
@@ -93,10 +95,25 @@ class RunRequest {
 
  private:
   std::vector<Job> read_jobs() const {
-    if (options_.has("stay") && options_.positionals().empty() && options_.command().empty()) return {};
+    const bool names_no_job = options_.positionals().empty() && options_.command().empty() &&
+                              !options_.has("array") && !options_.has("each-line");
+    if (names_no_job && (resumes_submitted_jobs() || options_.has("stay"))) return {};
     std::vector<Job> jobs = jobs_from_options(options_, !scale_);
     for (Job& job : jobs) scale_times(job.terms, scale_.value_or(1));
     return jobs;
+  }
+
+  // Only those come back by themselves. To leave out the others could end in a success with work undone.
+  bool resumes_submitted_jobs() const {
+    if (!run_.resume || !file_exists(run_.out)) return false;
+    const RunFolder folder(run_.out);
+    const LaunchId last = folder.latest_launch();
+    if (last == 0) return false;
+    const JobStore store(folder, last);
+    if (store.jobs()->empty() || store.inheritance(JobId(0)).submitted) return true;
+    throw InputError(folder.name(), 0,
+                     "a resume needs the job files or the command again, as in\n  " +
+                         read_launch(folder, last).resume_command);
   }
 
   LaunchRequest launch_request(std::span<const Job> jobs, const std::string& out) const {
@@ -104,7 +121,8 @@ class RunRequest {
                                    .policy = run_.policy,
                                    .resume_command = resume_command(out),
                                    .max_failures = run_.settings.max_failures,
-                                   .time_scale = scale_.value_or(1)},
+                                   .time_scale = scale_.value_or(1),
+                                   .job_defaults = job_defaults_},
                           .resume = run_.resume,
                           .rerun = run_.rerun};
     for (JobId job; job < jobs.size(); ++job.value) {
@@ -155,6 +173,7 @@ class RunRequest {
   const Seconds asked_at_ = unix_time_now();
   const RunOptions run_;
   const std::optional<double> scale_;
+  const std::map<std::string, std::string> job_defaults_ = given_job_defaults(options_);
   std::optional<Seconds> lease_;
 };
 

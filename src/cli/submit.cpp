@@ -30,6 +30,7 @@ int submit_command(const Arguments& words) {
   const RunFolder folder = folder_argument(options, options.positionals().size());
   require_live(folder);
   const LaunchInfo info = read_launch(folder, folder.latest_launch());
+  for (const auto& [name, text] : info.job_defaults) options.assume(name, text);
   std::vector<Job> jobs = jobs_from_options(options, info.mode == Mode::run, 1);
   for (Job& job : jobs) scale_times(job.terms, info.time_scale);
 
@@ -45,8 +46,10 @@ int submit_command(const Arguments& words) {
     return true;
   };
   if (!follow_until(folder, store)) throw InputError(folder.name(), 0, "the run has ended");
-  if (!follow_until(folder, [&](const LaunchFiles& files) { return files.read_bulletin().posted_jobs >= stored; })) {
-    fmt::print(stderr, "weft: the run has ended. The jobs are kept, and will run with\n  {}\n", info.resume_command);
+  if (!follow_until(folder,
+                    [&](const LaunchFiles& files) { return files.read_bulletin().posted_jobs >= stored; })) {
+    fmt::print(stderr, "weft: the run has ended. The jobs are kept, and will run with\n  {}\n",
+               info.resume_command);
     return 3;
   }
   fmt::print("Submitted {} {}\n", jobs.size(), jobs.size() == 1 ? "job" : "jobs");

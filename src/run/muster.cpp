@@ -64,6 +64,11 @@ Seconds set_clock(Session& session, const LaunchTerms& terms) {
   return ImageReader(at_root.bytes).value<Seconds>() + session.clock_offset();
 }
 
+// Start-up does not shrink with the scale, so an emulation's arrivals and deadlines count from its end.
+bool clock_waits_for_agents(const LaunchTerms& terms) {
+  return terms.emulation_scale > 0 && terms.launch == 1;
+}
+
 }  // namespace
 
 Image decide_at_root(Session& session, const std::function<Image()>& action) {
@@ -89,24 +94,32 @@ Muster call_muster(Session& session, const Brief& brief) {
   Muster muster;
   muster.allotment =
       find_allotment({session.host_rank(), static_cast<std::uint32_t>(session.neighbours().size())});
-  muster.clock_offset = set_clock(session, brief.terms);
+  LaunchTerms terms = brief.terms;
+  muster.clock_offset = set_clock(session, terms);
   const std::vector<Image> introductions = session.gather(introduce(brief, muster));
 
   Image plan;
   muster.roster = decode_roster(decide_at_root(session, [&] {
     if (brief.terms.window == WindowKind::shared && !session.on_one_host())
       throw InputError("--window shared needs all the agents on one host");
-    const Roster roster = enrol(brief, introductions);
+    Roster roster = enrol(brief, introductions);
     // A relaunch on fewer hosts goes on with what they can run.
     if (!brief.terms.is_relaunch) require_runnable(*muster.store->jobs(), roster.cluster, roster.settings);
     muster.planner = std::make_unique<Planner>(brief, roster);
-    plan = muster.planner->draw({}, {}, host_time() + muster.clock_offset);
+    plan = muster.planner->draw(
+        {}, {}, clock_waits_for_agents(terms) ? Seconds{0} : host_time() + muster.clock_offset);
     if (session.size() > 1) replace_file(files.plan_path(1), as_text(plan.bytes));
+    if (clock_waits_for_agents(terms)) {
+      const Seconds delay = restart_clock(files.folder());
+      terms.started_at += delay;
+      roster.settings.stop_at -= delay;
+    }
     files.write_bulletin({.posted_jobs = muster.planner->jobs().size()});
     files.write_roster(roster);
     return encode(roster);
   }));
 
+  if (clock_waits_for_agents(terms)) muster.clock_offset = set_clock(session, terms);
   if (session.size() > 1) plan = map_file(files.plan_path(1)).value();
   muster.store->refresh();
   muster.cluster = std::make_shared<const Cluster>(muster.roster.cluster);

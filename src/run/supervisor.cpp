@@ -204,6 +204,8 @@ class Supervisor {
 
 void enter_launch(LaunchTerms& terms, const LaunchInfo& info) {
   terms.launch = info.number;
+  // An emulation's clock was restarted in its first launch.
+  if (terms.started_at > Seconds{0}) terms.settings.stop_at -= info.started_at - terms.started_at;
   terms.started_at = info.started_at;
   terms.settings.launched = info.launched;
 }

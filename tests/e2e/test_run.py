@@ -159,7 +159,17 @@ def test_the_wall_time_runs_what_fits_and_cancels_the_rest(weft):
                            "- {name: overruns, work: 0.1, command: sleep 600}")
     summary = weft.json("run", "--out", "out", "--cpus", 2, "--wall-time", "4s", "job.yaml", status=3)
     assert (weft.folder / "short").exists() and summary["tasks"]["failed"] == 0
+    assert not (weft.folder / "long").exists()
     assert list(invariants.check(weft.folder / "out").attempts_of("overruns").outcome) == ["cancelled"]
+
+
+def test_a_task_that_fits_no_allocation_is_tried_once_nothing_else_is_left(weft):
+    weft.write("job.yaml", "tasks:\n- {name: long, work: 600, command: touch long}\n"
+                           "- {name: short, command: 'true'}")
+    words = ["run", "--out", "out", "--resume", "--wall-time", "1m", "job.yaml"]
+    assert "would not end within the wall time" in weft(*words, status=3).stdout
+    assert not (weft.folder / "long").exists()
+    weft(*words)
 
 
 def test_emulation_scales_work_speeds_arrivals_and_transfers(weft):
@@ -172,6 +182,16 @@ def test_emulation_scales_work_speeds_arrivals_and_transfers(weft):
     assert (a.agent, b.agent, run.jobs.arrival[0]) == (0, 1, pytest.approx(0.1))
     assert a.end - a.start >= 0.1 and b.start - a.end >= 0.299 and b.end - b.start >= 0.1
     assert not (weft.folder / "state").exists()
+
+
+def test_an_emulations_clock_starts_when_its_agents_are_up(weft):
+    slow = weft.write("slow", '#!/bin/sh\nsleep 3\nexec "$@"\n')
+    slow.chmod(0o755)
+    weft.env["OMPI_MCA_orte_fork_agent"] = str(slow)
+    weft.write("job.yaml", "deadline: 300\ntasks:\n- {name: a, work: 1}")
+    summary = weft.json("run", "--out", "out", "--emulate", 0.01, "--agents", 2, "job.yaml")
+    assert summary["startup"] > summary["mean_wait"] and summary["jobs"]["on_time"] == 1
+    invariants.check(weft.folder / "out")
 
 
 def test_emulating_in_no_time(weft):

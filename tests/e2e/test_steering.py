@@ -84,3 +84,28 @@ def test_a_submitted_job_survives_a_crash(weft):
     weft(*words)
     assert (weft.folder / "submitted").exists()
     assert "has ended" in weft("cancel", "out", status=2).stderr
+
+
+def test_the_runs_defaults_hold_for_submitted_jobs(weft):
+    running = weft.start("run", "--out", "out", "--stay", "--policy", "reserve",
+                         "--deadline", "1h", "--retries", 2)
+    weft("submit", "out", "--", "sh", "-c", "echo x >> thrice; false")
+    weft("submit", "out", "--retries", 0, "--deadline", "2h", "--", "sh", "-c", "echo x >> once; false")
+    until(lambda: weft.json("status", "out")["tasks"]["failed"] == 2)
+    weft("cancel", "out")
+    running.finish(status=1)
+    jobs = invariants.check(weft.folder / "out").jobs
+    assert list(jobs.deadline - jobs.arrival) == pytest.approx([3600, 7200])
+    assert (len(weft.lines("thrice")), len(weft.lines("once"))) == (3, 1)
+
+
+def test_only_submitted_jobs_are_resumed_without_their_files(weft):
+    running = weft.start("run", "--out", "out", "--stay")
+    weft("submit", "out", "--", "test", "-e", "go")
+    until(lambda: weft.json("status", "out")["tasks"]["failed"] == 1)
+    weft("cancel", "out")
+    running.finish(status=1)
+    weft.write("go", "")
+    assert weft.json("run", "--out", "out", "--resume")["tasks"]["done"] == 1
+    weft("run", "--out", "other", "--", "false", status=1)
+    assert "--out other -- false" in weft("run", "--out", "other", "--resume", "--stay", status=2).stderr
