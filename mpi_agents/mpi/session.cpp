@@ -122,10 +122,6 @@ Session Session::of_communicator(int handle) {
 }
 
 void Session::barrier() {
-  if (size_ > 1) require_mpi(MPI_Barrier(handles_->all), "wait for the other ranks");
-}
-
-void Session::sleep_until_all_come() {
   if (size_ == 1) return;
   MPI_Request request = MPI_REQUEST_NULL;
   require_mpi(MPI_Ibarrier(handles_->all, &request), "wait for the other ranks");
@@ -205,7 +201,6 @@ bool Session::all_are_leaving() {
   if (!leaving) require_mpi(MPI_Ibarrier(handles_->all, &leaving.emplace()), "wait for the other ranks");
   int passed = 0;
   require_mpi(MPI_Test(&*leaving, &passed, MPI_STATUS_IGNORE), "wait for the other ranks");
-  if (passed != 0) leaving.reset();
   return passed != 0;
 }
 

@@ -32,9 +32,8 @@ class Session {
   std::uint32_t host_rank() const { return host_rank_; }
   bool on_one_host() const { return neighbours_.size() == size_; }
 
+  // Sleeps, where MPI's own would spin on a CPU that the awaited rank could use.
   void barrier();
-  // A barrier for a long wait: MPI's own spins, on a CPU that the awaited rank could use.
-  void sleep_until_all_come();
   bool all_agree(bool vote);
   // Rank 0's image, on every rank.
   Image broadcast(const Image& image);

@@ -82,7 +82,7 @@ Image decide_at_root(Session& session, const std::function<Image()>& action) {
     result = std::move(writer).finish();
     sound = false;
   }
-  session.sleep_until_all_come();
+  session.barrier();
   result = session.broadcast(result);
   if (session.all_agree(sound)) return result;
   ImageReader reader(result.bytes);

@@ -3,12 +3,10 @@
 #include <fmt/core.h>
 
 #include <cstdio>
-#include <thread>
 
 #include "io/journal/liveness.hpp"
 #include "jobs/descriptor.hpp"
 #include "jobs/input_error.hpp"
-#include "mpi_agents/mpi/doorbell.hpp"
 #include "src/run/aftermath.hpp"
 #include "src/run/muster.hpp"
 #include "src/run/progress_display.hpp"
@@ -62,6 +60,8 @@ void adopt_state_folder(const UserEnvironment& user) {
 
 void close_session(Session& session, const Keeper& keeper) {
   keeper.leave_will("");
+  keeper.feed_watchdog(patience_with_conclusion);
+  session.barrier();  // The leader may be writing the history, or concluding.
   keeper.feed_watchdog(patience_with_shutdown + Seconds{0.1} * session.size());
   session.close();
   keeper.feed_watchdog(never);
@@ -90,16 +90,6 @@ int conclude_as_leader(const LaunchFiles& files, const LaunchTerms& terms, bool 
   close_inbox(store);
   files.tidy();
   return conclude(files.folder(), files.launch(), style);
-}
-
-// Asleep, where a collective would spin.
-bool await_conclusion(Session& session) {
-  const Seconds began = host_time();
-  while (!session.all_are_leaving()) {
-    if (host_time() - began > patience_with_conclusion) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
-  }
-  return true;
 }
 
 }  // namespace
@@ -154,7 +144,7 @@ void be_launched_rank(LaunchedRank place, const std::function<Brief()>& begin, c
       const LaunchFiles named(RunFolder(same_place ? out : brief.folder), brief.terms.launch);
       // Before MPI ends, because an mpirun that was interrupted lets no rank get past that.
       const int status = end.led ? conclude_as_leader(named, brief.terms, end.whole, style) : 0;
-      if (end.whole && await_conclusion(session)) close_session(session, keeper);
+      if (end.whole) close_session(session, keeper);
       return status;
     } catch (const InputError&) {
       if (mustered) throw;
