@@ -1,9 +1,13 @@
 // The part of a task's definition that lies in files. This runs before every spawn, so each OS thread
 // remembers what it has learnt: a binary costs no system call, and an unchanged script costs one.
+#include <glob.h>
 #include <sys/stat.h>
 
 #include <array>
 #include <ctime>
+#include <filesystem>
+#include <memory>
+#include <span>
 #include <unordered_map>
 
 #include "jobs/descriptor.hpp"
@@ -29,6 +33,33 @@ std::uint64_t size_and_time(const struct stat& status) {
 
 bool is_file(const std::string& path, struct stat& status) {
   return ::stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+// A folder stands for every file beneath it: its own time does not change when one of them is edited.
+std::uint64_t stamp_of(const std::string& path, struct stat& status) {
+  if (!S_ISDIR(status.st_mode)) return size_and_time(status);
+  namespace fs = std::filesystem;
+  std::uint64_t stamp = 1;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(path, fs::directory_options::skip_permission_denied, error);
+       !error && entry != end(entry); entry.increment(error)) {
+    if (is_file(entry->path(), status)) stamp += hash_text(entry->path().native(), size_and_time(status));
+  }
+  return stamp;
+}
+
+// A name that no file has is taken for a pattern. 0 if there is nothing.
+std::uint64_t stamp_input(const std::string& input) {
+  struct stat status{};
+  if (::stat(input.c_str(), &status) == 0) return stamp_of(input, status);
+  glob_t matches{};
+  const std::unique_ptr<glob_t, void (*)(glob_t*)> release(&matches, ::globfree);
+  if (::glob(input.c_str(), GLOB_NOSORT, nullptr, &matches) != 0) return 0;
+  std::uint64_t stamp = 0;
+  for (const char* match : std::span(matches.gl_pathv, matches.gl_pathc)) {
+    if (::stat(match, &status) == 0) stamp += hash_text(match, stamp_of(match, status));
+  }
+  return stamp;
 }
 
 // The system's scripts and a user's start-up files differ between hosts and change for other reasons. They
@@ -101,10 +132,7 @@ class ScriptCache {
 std::uint64_t stamp_files(const Command& command) {
   thread_local ScriptCache scripts;
   std::uint64_t stamp = 0;
-  for (const auto& input : command.inputs) {
-    struct stat status{};
-    stamp += hash_text(input, ::stat(input.c_str(), &status) == 0 ? size_and_time(status) : 0);
-  }
+  for (const auto& input : command.inputs) stamp += hash_text(input, stamp_input(input));
   for (const auto& program : command.programs) stamp += scripts.content_of_program(program, command);
   for (const auto& script : command.interpreted) stamp += scripts.content(script);
   return stamp;

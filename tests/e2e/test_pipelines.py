@@ -243,3 +243,23 @@ def test_a_rescue_file_counts_until_a_task_is_edited(weft):
     assert resume(weft, file="d.dag") == ["C"]
     edit(weft, "d.dag", "TASK B sh", "TASK B sh -e")
     assert resume(weft, file="d.dag") == ["B", "C"]
+
+
+@pytest.mark.parametrize("inputs", ["data", "data/*/*.csv", "~/data/in/a.csv"])
+def test_inputs_may_be_a_folder_a_pattern_or_at_home(weft, inputs):
+    weft.env["HOME"] = str(weft.folder)
+    weft.write("job.json", {"tasks": [{"name": "a", "inputs": [inputs], "command": "echo x >> ran"}]})
+    for content, runs in [("1", 1), (None, 1), ("22", 2)]:
+        if content:
+            weft.write("data/in/a.csv", content)
+        weft("run", "--out", "out", "--resume", "job.json")
+        assert len(weft.lines("ran")) == runs
+
+
+def test_no_folder_is_named_after_a_tilde_or_a_variable(weft):
+    weft.env["HOME"] = str(weft.write("home/work/keep", "").parents[1])
+    weft.write("job.yaml", "tasks:\n- {name: a, cwd: ~/work, stdout: ~/logs/a, command: ls}")
+    weft("run", "job.yaml")
+    assert weft.lines("home/logs/a") == ["keep"]
+    weft.write("job.yaml", "tasks:\n- {name: a, stdout: $SCRATCH/a, command: ls}")
+    assert "job.yaml:2: stdout: variables are not expanded" in weft("run", "job.yaml", status=2).stderr

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <limits>
 
 #include "io/formats/text_file.hpp"
@@ -34,6 +35,22 @@ Words template_words(const Entry& entry) {
   for (const Node& node : entry.value.one_or_many()) words.push_back(template_text(node, entry.name()));
   return words;
 }
+
+// No shell sees a path, so `~` or `$SCRATCH` at its start would otherwise become a folder of that name.
+std::string settled_path(std::string path, const Entry& entry) {
+  const std::string first = path.substr(0, path.find('/'));
+  if (const char* home = std::getenv("HOME"); first == "~" && home != nullptr)
+    return path.replace(0, 1, home);
+  const auto is_in_variable = [](unsigned char letter) {
+    return std::isupper(letter) != 0 || letter == '_' || letter == '{' || letter == '}';
+  };
+  if (first.size() > 1 && first[0] == '$' && first != "${}" &&
+      std::ranges::all_of(first.substr(1), is_in_variable))
+    entry.fail("variables are not expanded in a path; write it out, or use " + first + " in the command");
+  return path;
+}
+
+std::string path_text(const Entry& entry) { return settled_path(template_text(entry), entry); }
 
 }  // namespace
 
@@ -121,13 +138,15 @@ bool TaskKeyReader::read_process_key(const Entry& entry) {
   } else if (key == "env") {
     traits.env = read_env(entry);
   } else if (key == "cwd") {
-    traits.cwd = builder_.intern(stored_cwd(source_.defaults.cwd, template_text(entry)));
+    traits.cwd = builder_.intern(stored_cwd(source_.defaults.cwd, path_text(entry)));
   } else if (key == "stdout") {
-    traits.stdout_path = builder_.intern(template_text(entry));
+    traits.stdout_path = builder_.intern(path_text(entry));
   } else if (key == "stderr") {
-    traits.stderr_path = builder_.intern(template_text(entry));
+    traits.stderr_path = builder_.intern(path_text(entry));
   } else if (key == "inputs") {
-    traits.inputs = builder_.intern_words(template_words(entry));
+    Words paths = template_words(entry);
+    for (std::string& path : paths) path = settled_path(std::move(path), entry);
+    traits.inputs = builder_.intern_words(paths);
   } else {
     return false;
   }
