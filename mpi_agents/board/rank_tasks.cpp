@@ -13,14 +13,14 @@ constexpr double private_deadline_spans = 10;
 // Puts a task behind all that can end within the wall time.
 constexpr Seconds after_all_others{1e9};
 
-// `duration` gives an open task's time from its entry and class.
+// `duration` gives an open task's time from its entry, class and step.
 std::vector<Seconds> lengths_by(PlanDraft& draft, JobId id, Seconds transfer, auto duration) {
   const Job& job = draft.inputs.jobs[id];
   std::vector<Seconds> durations(job.task_count(), unstated);
   for (TaskId task; task < job.task_count(); ++task.value) {
     const std::size_t index = draft.index({id, task});
     if (draft.tasks[index].standing != Fate::open) continue;
-    durations[task] = duration(draft.tasks[index], draft.classes[draft.class_numbers[index]]);
+    durations[task] = duration(draft.tasks[index], draft.classes[draft.class_numbers[index]], job.step(task));
   }
   return thread_lengths(job, {.durations = durations,
                               .transfer = transfer,
@@ -38,15 +38,17 @@ bool outlasts_allocation(PlanDraft& draft, TaskRef ref) {
   return least_duration(draft.task(ref), kind) > 0.9 * (settings.stop_at - settings.launched);
 }
 
-// With nothing else to start, such tasks are tried, because no later allocation would suit them better.
-void doubt_estimates_if_nothing_fits(PlanDraft& draft) {
+// No later allocation would suit such a task better, so it is tried if its time is only predicted, or if
+// there is nothing else to start.
+void doubt_overlong_estimates(PlanDraft& draft) {
   const auto can_start = [&](TaskRef ref) {
     const Job& job = draft.inputs.jobs[ref.job];
     return draft.task(ref).open_parents == 0 && !job.is_join(ref.task) &&
            job.terms.arrival < draft.inputs.settings.stop_at && !outlasts_allocation(draft, ref);
   };
-  if (std::ranges::any_of(draft.by_urgency, can_start)) return;
+  const bool has_other_work = std::ranges::any_of(draft.by_urgency, can_start);
   for (const TaskRef ref : draft.by_urgency) {
+    if (has_other_work && is_stated(draft.inputs.jobs[ref.job].step(ref.task).work)) continue;
     if (outlasts_allocation(draft, ref)) draft.task(ref).known = false;
   }
 }
@@ -68,13 +70,17 @@ void rank_job(PlanDraft& draft, JobId id, double total_cpus) {
   const PlanInputs& inputs = draft.inputs;
   const Job& job = inputs.jobs[id];
   PlannedJob& planned = draft.jobs[id];
-  const auto lengths =
-      lengths_by(draft, id, draft.seated.size() > 1 ? inputs.cluster.transfer : unstated,
-                 [](const auto& task, const auto& kind) { return task.work / kind.typical_speed; });
+  const auto lengths = lengths_by(
+      draft, id, draft.seated.size() > 1 ? inputs.cluster.transfer : unstated,
+      [](const auto& task, const auto& kind, const Step&) { return task.work / kind.typical_speed; });
   std::vector<Seconds> least;
   planned.due = job.terms.due();
   if (is_finite(planned.due)) {
-    least = lengths_by(draft, id, unstated, least_duration);
+    // A job dropped for a wrong prediction would never run, and so never correct it.
+    least = lengths_by(draft, id, unstated, [&](const auto& task, const auto& kind, const Step& step) {
+      return is_stated(step.work) || job.terms.on_miss == OnMiss::finish ? least_duration(task, kind)
+                                                                         : Seconds{0};
+    });
   } else {
     const Seconds span = std::max(std::ranges::max(lengths), planned.work / total_cpus);
     planned.due = job.terms.arrival + private_deadline_spans * span;
@@ -102,7 +108,7 @@ void rank_tasks(PlanDraft& draft) {
   for (JobId id; id < draft.jobs.size(); ++id.value) {
     if (draft.jobs[id].open) rank_job(draft, id, total_cpus);
   }
-  doubt_estimates_if_nothing_fits(draft);
+  if (is_finite(draft.inputs.settings.stop_at)) doubt_overlong_estimates(draft);
   const auto urgency = [&](TaskRef ref) { return draft.task(ref).urgency; };
   if (std::ranges::is_sorted(draft.by_urgency, {}, urgency)) return;
   // Sorting keys that lie together is several times faster than looking each one up.

@@ -149,7 +149,11 @@ Activity Backlog::judge(JobId job, std::string& refusal) {
     }
   }
   is_reviewing_ = false;
-  for (const JobId refused : choose_refusals(debts, capacity_)) {
+  std::vector<JobId> refusals = choose_refusals(debts, capacity_);
+  // A prediction may be wrong, so it drops a job only for the sake of another.
+  if (refusals.size() == debts.size())
+    std::erase_if(refusals, [&](JobId refused) { return plan_.jobs[refused].stated_work == 0; });
+  for (const JobId refused : refusals) {
     if (refused == job) {
       refusal = reason;
     } else {

@@ -58,3 +58,17 @@ def test_board_operations_grow_no_faster_than_tasks(weft):
         with h5py.File(weft.folder / str(tasks) / "run.h5") as run:
             return run["agents/board_ops"][:].sum()
     assert operations(200000) <= 12 * operations(20000)
+
+
+def test_a_prediction_longer_than_the_whole_wall_time_does_not_keep_a_task_back(weft):
+    weft.write("past.csv", "type,work\nslow,600\nslow,610\nslow,620\n")
+    weft.write("job.yaml", "tasks:\n- {name: a, type: slow, command: 'true'}\n"
+                           "- {name: b, type: other, work: 1, command: 'true'}")
+    assert weft.json("simulate", "--history", "past.csv", "job.yaml")["makespan"] > 600
+    weft("run", "--history", "past.csv", "--wall-time", "1m", "job.yaml")
+
+
+def test_a_wrong_prediction_drops_no_job_that_is_in_nobodys_way(weft):
+    weft.write("past.csv", "type,work\nslow,600\nslow,610\nslow,620\n")
+    weft.write("job.yaml", "deadline: 1m\non_miss: cancel\ntasks:\n- {name: a, type: slow, command: 'true'}")
+    assert weft.json("run", "--history", "past.csv", "job.yaml")["jobs"]["on_time"] == 1
