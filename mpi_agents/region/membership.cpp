@@ -99,7 +99,7 @@ void Membership::on_silence(AgentId agent, bool certain) {
 }
 
 void Membership::claim_next() {
-  if (retired_ || is_claiming_) return;
+  if (retired_ || is_claiming_ || is_expelled(context_.self)) return;
   EpochClaim claim{claim_.epoch + 1, context_.self, claim_.expelled};
   for (const auto& [agent, certain] : suspects_) {
     if (!is_expelled(agent)) claim.expelled.push_back(agent);

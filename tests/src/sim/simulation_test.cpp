@@ -165,14 +165,19 @@ TEST(Recovery, SurvivesBothControllersAndAWholeRegion) {
   EXPECT_EQ(run.ledger.counts()[TaskState::done], 60);
 }
 
-TEST(Recovery, ChaosBreaksNoInvariant) {
-  for (std::uint64_t seed = 1; seed <= seed_count(400) && !HasFailure(); ++seed) {
-    Dice dice(seed);
-    Scenario scenario = dice.scenario();
-    scenario.chaos = true;
-    ASSERT_NO_THROW(Simulated(scenario, dice.jobs())) << "seed " << seed;
-  }
+void survive_chaos(std::uint64_t seed) {
+  Dice dice(seed);
+  Scenario scenario = dice.scenario();
+  scenario.chaos = true;
+  EXPECT_NO_THROW(Simulated(scenario, dice.jobs())) << "seed " << seed;
 }
+
+TEST(Recovery, ChaosBreaksNoInvariant) {
+  for (std::uint64_t seed = 1; seed <= seed_count(400); ++seed) survive_chaos(seed);
+}
+
+// A controller wakes from a stall to find that its twin has died, and that it has been expelled itself.
+TEST(Recovery, AnExpelledAgentClaimsNoEpoch) { survive_chaos(7773); }
 
 TEST(Regions, AnIdleRegionTakesLoadFromABusyOne) {
   Scenario scenario = equal_agents(8);
