@@ -48,7 +48,7 @@ Resumption::Resumption(const RunFolder& folder, std::vector<Job> jobs, const Lau
   if (earlier_ && request.relaunch) {
     take_over(folder, latest);
   } else {
-    if (earlier_) bring_back_submitted();
+    if (earlier_) bring_back_submitted(folder, latest);
     inherit(folder, latest, next);
     judge(request, next);
   }
@@ -78,7 +78,8 @@ void Resumption::take_over(const RunFolder& folder, LaunchId latest) {
   }
 }
 
-void Resumption::bring_back_submitted() {
+void Resumption::bring_back_submitted(const RunFolder& folder, LaunchId latest) {
+  std::optional<Replay> replay;
   const auto before = earlier_->jobs();
   const std::vector<std::optional<JobId>> now = match_jobs(*before, jobs_);
   for (std::size_t job = 0; job < before->size(); ++job) {
@@ -86,6 +87,10 @@ void Resumption::bring_back_submitted() {
     if (now[job] || !past.submitted) continue;
     jobs_.push_back((*before)[job]);
     inherited_.push_back({.submitted = true, .carried = true, .deadline_at = past.deadline_at});
+    // Its owner has no file to leave out, so a cancellation must hold by itself.
+    if (!replay) replay.emplace(folder, latest).refresh();
+    inherited_.back().withdrawn =
+        past.withdrawn || replay->ledger().account(JobId(job)).withdrawal == cancelled_by_user;
   }
 }
 

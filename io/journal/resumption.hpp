@@ -10,6 +10,9 @@
 
 namespace weft {
 
+// The reason that `weft cancel` gives.
+inline constexpr const char* cancelled_by_user = "cancelled by the user";
+
 class Replay;
 class TaskMap;
 
@@ -28,7 +31,7 @@ class Resumption {
 
  private:
   void take_over(const RunFolder& folder, LaunchId latest);
-  void bring_back_submitted();
+  void bring_back_submitted(const RunFolder& folder, LaunchId latest);
   void inherit(const RunFolder& folder, LaunchId latest, const LaunchInfo& next);
   void inherit_terms(const JobStore& store, const TaskMap& map, const LaunchInfo& next);
   void inherit_tasks(Replay& replay, const TaskMap& map, LaunchId next);

@@ -7,6 +7,7 @@
 #include "io/formats/spelling.hpp"
 #include "io/formats/text_file.hpp"
 #include "io/journal/replay.hpp"
+#include "io/journal/resumption.hpp"
 #include "mpi_agents/mpi/doorbell.hpp"
 #include "src/cli/folder_argument.hpp"
 #include "src/cli/live_run.hpp"
@@ -16,7 +17,6 @@ namespace weft {
 namespace {
 
 constexpr Seconds patience{60};
-constexpr const char* reason = "cancelled by the user";
 
 // The unfinished jobs of that name. Submitted jobs may share one.
 std::vector<JobId> open_jobs_named(const Ledger& ledger, const std::string& name) {
@@ -62,7 +62,7 @@ int cancel_job(const RunFolder& folder, const std::string& name) {
     replay.emplace(folder, files.launch()).refresh();
     if (is_first) require_open_job(*replay, name);
     for (const JobId job : open_jobs_named(replay->ledger(), name))
-      files.post_order({.kind = Order::Kind::cancel_job, .job = job, .reason = reason});
+      files.post_order({.kind = Order::Kind::cancel_job, .job = job, .reason = cancelled_by_user});
   };
   return insist(folder, order, [&] {
     replay->refresh();
@@ -72,7 +72,7 @@ int cancel_job(const RunFolder& folder, const std::string& name) {
 
 int stop_run(const RunFolder& folder) {
   const auto order = [](const LaunchFiles& files) {
-    files.post_order({.kind = Order::Kind::stop, .reason = reason});
+    files.post_order({.kind = Order::Kind::stop, .reason = cancelled_by_user});
   };
   return insist(folder, order, [] { return false; });
 }

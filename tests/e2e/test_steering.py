@@ -109,3 +109,17 @@ def test_only_submitted_jobs_are_resumed_without_their_files(weft):
     assert weft.json("run", "--out", "out", "--resume")["tasks"]["done"] == 1
     weft("run", "--out", "other", "--", "false", status=1)
     assert "--out other -- false" in weft("run", "--out", "other", "--resume", "--stay", status=2).stderr
+
+
+def test_a_submitted_job_that_was_cancelled_comes_back_only_with_its_file(weft):
+    weft.write("job.json", held_job(1, then=1))
+    running = weft.start("run", "--out", "out", "--stay")
+    weft("submit", "out", "job.json")
+    weft("cancel", "out", "job")
+    weft("cancel", "out")
+    running.finish(status=1)
+    weft.write("go", "")
+    for _ in range(2):
+        assert weft.json("run", "--out", "out", "--resume", status=1)["tasks"]["cancelled"] == 2
+    assert weft.json("run", "--out", "out", "--resume", "job.json")["tasks"]["done"] == 2
+    invariants.check(weft.folder / "out")
