@@ -66,6 +66,7 @@ DefMemPerCPU=1000
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
 SlurmdTimeout=30
+TCPTimeout=1
 ReturnToService=2
 GresTypes=gpu
 NodeName=n[1-3] CPUs=4 RealMemory=4000 Gres=gpu:2

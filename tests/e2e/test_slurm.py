@@ -195,7 +195,7 @@ def test_a_lost_node_loses_no_work(login, node, allocations):
     lose(login, node)
     try:
         login.write("open-1", "")
-        until(lambda: job not in login.queue())
+        until(lambda: job not in login.queue("--states=RUNNING"))
     finally:
         regain(login, node)
     assert login.drain().count("weft: allocation") == allocations
