@@ -6,6 +6,7 @@
 #include "mpi_agents/mpi/atomic_window.hpp"
 #include "mpi_agents/mpi/mpi_link.hpp"
 #include "mpi_agents/mpi/rma_window.hpp"
+#include "mpi_agents/mpi/stack.hpp"
 
 namespace weft {
 namespace {
@@ -54,6 +55,8 @@ Fabric::Fabric(Session& session, WindowKind kind, std::size_t capacity_words) {
     window_ = make_shared_window(session, capacity_words);
     return;
   }
+  // Between hosts, Open MPI 5's one-sided operations over TCP lost work, and they do not outlive a death.
+  if (kind == WindowKind::automatic && mpi_stack() == MpiStack::open_mpi_5) return;
   auto rma = RmaWindow::open(session, *link_, capacity_words);
   rma_ = rma.get();
   window_ = std::move(rma);

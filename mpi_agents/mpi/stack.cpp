@@ -75,6 +75,12 @@ void prefer_mca(const std::string& name, const std::string& value) {
   setenv(("OMPI_MCA_" + name).c_str(), value.c_str(), 0);
 }
 
+bool owes_launcher_a_farewell() {
+  int finalized = 0;
+  MPI_Finalized(&finalized);
+  return finalized != 0 && mpi_stack() == MpiStack::mpich;
+}
+
 void tune_mpi_stack() {
   if (mpi_stack() == MpiStack::mpich) return;
   const auto size = number_in("OMPI_COMM_WORLD_SIZE");

@@ -29,4 +29,8 @@ void prefer_mca(const std::string& name, const std::string& value);
 // To be called before MPI starts.
 void tune_mpi_stack();
 
+// After MPI_Finalize, MPICH takes leave of its launcher in an exit handler. Without that, all ranks are
+// killed.
+bool owes_launcher_a_farewell();
+
 }  // namespace weft

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <cstdio>
+#include <cstdlib>
 
 #include "io/journal/liveness.hpp"
 #include "jobs/descriptor.hpp"
 #include "jobs/input_error.hpp"
+#include "mpi_agents/mpi/stack.hpp"
 #include "src/run/aftermath.hpp"
 #include "src/run/muster.hpp"
 #include "src/run/progress_display.hpp"
@@ -77,6 +79,7 @@ void close_session(Session& session, const Keeper& keeper) {
     if (dynamic_cast<const InputError*>(&error) != nullptr) status = refused_status;
   }
   std::fflush(nullptr);
+  if (owes_launcher_a_farewell()) std::exit(status);
   _exit(status);
 }
 
