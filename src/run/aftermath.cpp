@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "mpi_agents/mpi/doorbell.hpp"
+#include "mpi_agents/mpi/stack.hpp"
 #include "src/run/allocation.hpp"
 
 namespace weft {
@@ -60,6 +61,10 @@ bool Aftermath::was_stopped() const {
   for (std::size_t number = 0; const auto order = files_.read_order(number); ++number) {
     if (order->kind == Order::Kind::stop) return true;
   }
+  // After a death on another host, Open MPI 5 sends the other ranks TERM, which is nobody's wish to stop.
+  const auto has_ended = [](const AgentAccount& agent) { return agent.record.ended; };
+  if (mpi_stack() == MpiStack::open_mpi_5 && !std::ranges::all_of(replay_.ledger().agents(), has_ended))
+    return false;
   return std::ranges::any_of(replay_.ledger().events(),
                              [](const AgentEvent& event) { return event.record.kind == EventKind::stop; });
 }
