@@ -248,10 +248,27 @@ TEST_F(Kept, KillingAnyOfTheThreeLeavesNothing) {
   }
 }
 
-TEST_F(Kept, ALapsedLeaseLosesTheTasksAndSparesTheAgent) {
-  launch([](const Keeper& keeper) { keeper.renew_lease(std::chrono::steady_clock::now()); });
+TEST_F(Kept, ALapsedLeaseStopsTheTasksUntilItIsRenewed) {
+  launch([&](const Keeper& keeper) {
+    const pid_t daemon = await_pid("daemon");
+    keeper.renew_lease(std::chrono::steady_clock::now());
+    if (!eventually([&] { return process_status(daemon).state == 'T'; })) _exit(99);
+    keeper.renew_lease(Keeper::Moment::max());
+    if (!eventually([&] { return process_status(daemon).state == 'S'; })) _exit(98);
+    executor_->cancel(0);
+  });
+  EXPECT_EQ(await_front(), static_cast<int>(Outcome::cancelled));
+}
+
+TEST_F(Kept, ASuspendedAgentLosesItsTasksWhenItsLeaseLapses) {
+  launch([](const Keeper& keeper) {
+    keeper.renew_lease(std::chrono::steady_clock::now());
+    raise(SIGSTOP);
+  });
+  const pid_t daemon = await_pid("daemon");
+  EXPECT_TRUE(eventually([&] { return is_gone(daemon); }));
+  kill(await_pid("agent"), SIGCONT);
   EXPECT_EQ(await_front(), static_cast<int>(Outcome::lost));
-  EXPECT_TRUE(is_gone(await_pid("daemon")));
 }
 
 TEST_F(Kept, TheWatchdogEndsAStuckAgentButNotASuspendedOne) {
