@@ -40,15 +40,16 @@ class Login:
         self.write = weft.write
         self.lines = weft.lines
         self.entry = ["nsenter", "--all", f"--target={cluster.init}", "env", f"--chdir={weft.folder}"]
-        self.env = {name: value for name, value in weft.env.items() if not name.startswith(("SLURM_", "SBATCH_"))}
+        self.env = {name: value for name, value in weft.env.items()
+                    if not name.startswith(("SLURM_", "SBATCH_"))}
         self.env.update(SLURM_CONF="/run/slurm/slurm.conf", TMPDIR="/run/slurm/tmp",
                         PATH=f"{weft.env['PATH']}:/run/slurm/bin",
                         OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
 
     def __call__(self, *words, status=0, **options):
-        result = subprocess.run([*self.entry, *map(str, words)], env=self.env, capture_output=True, text=True,
-                                timeout=120, **options)
-        assert status is None or result.returncode == status, (result.returncode, result.stdout, result.stderr)
+        result = subprocess.run([*self.entry, *map(str, words)], env=self.env, capture_output=True,
+                                text=True, timeout=120, **options)
+        assert result.returncode == status, (result.returncode, result.stdout, result.stderr)
         return result
 
     def queue(self, *options):

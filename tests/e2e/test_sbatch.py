@@ -1,5 +1,6 @@
 """What `weft sbatch` settles before it meets Slurm."""
 
+import re
 import subprocess
 
 import pytest
@@ -7,7 +8,8 @@ import pytest
 
 @pytest.fixture
 def script(weft):
-    weft.write("align.json", {"tasks": [{"name": "a", "array": "1-16", "work": 60, "memory": "1G", "command": "true"}]})
+    weft.write("align.json", {"tasks": [
+        {"name": "a", "array": "1-16", "work": 60, "memory": "1G", "command": "true"}]})
     weft.write("slurm.conf", "")  # So that Slurm's commands look for no cluster.
     weft.env = {name: value for name, value in weft.env.items() if not name.startswith(("SLURM_", "SBATCH_"))}
     weft.env["SLURM_CONF"] = str(weft.folder / "slurm.conf")
@@ -15,12 +17,12 @@ def script(weft):
 
 
 def directives(result):
-    return [line.removeprefix("#SBATCH ") for line in result.stdout.splitlines() if line.startswith("#SBATCH ")]
+    return re.findall(r"^#SBATCH (.*)", result.stdout, re.MULTILINE)
 
 
 def test_each_option_goes_to_its_owner(script, weft):
-    result = script("-N4", "--retries", "2", "-t", "30", "align.json", "--partition", "short", "--deadline=2h",
-                    "--site-option=on", "--out", "run")
+    result = script("-N4", "--retries", "2", "-t", "30", "align.json", "--partition", "short",
+                    "--deadline=2h", "--site-option=on", "--out", "run")
     assert directives(result) == [
         "--nodes=4", "--time=30", "--partition=short", "--site-option=on", "--job-name=align", "--exclusive",
         "--signal=B:USR1@90", "--open-mode=append", "--no-kill", "--no-requeue"]
@@ -34,13 +36,15 @@ def test_the_users_choices_stand(script, weft):
         "--cpus-per-task=8", "--signal=B:TERM@300", "--open-mode=append", "--no-kill", "--no-requeue"]
 
 
-@pytest.mark.parametrize("time, seconds", [("10", 30), ("10:40", 32), ("0:20:00", 60), ("1-0", 120), ("0-0:4", 12)])
+@pytest.mark.parametrize("time, seconds", [
+    ("10", 30), ("10:40", 32), ("0:20:00", 60), ("1-0", 120), ("0-0:4", 12)])
 def test_the_warning_follows_slurms_own_times(script, time, seconds):
     assert f"--signal=B:USR1@{seconds}" in directives(script("--time", time, "align.json"))
 
 
 def test_the_shell_reads_back_every_word(script, weft):
-    words = ["a b", "it's", '"', "$(touch boom)", "\\n", "line\n#SBATCH --nodes=9", "\r\t'\\", "", "é", "*", "~", "-N"]
+    words = ["a b", "it's", '"', "$(touch boom)", "\\n", "line\n#SBATCH --nodes=9", "\r\t'\\",
+             "", "é", "*", "~", "-N"]
     result = script("--", "echo", *words)
     assert "--nodes=9" not in directives(result)
     echo = result.stdout.replace(f"exec {weft.binary}", r"printf '%s\0'")
@@ -48,7 +52,8 @@ def test_the_shell_reads_back_every_word(script, weft):
     assert printed.split("\0")[-len(words) - 1:-1] == words
 
 
-@pytest.mark.parametrize("shape, nodes", [(["--cpus", "4"], 2), (["-c", "2"], 4), (["-c", "4", "--mem", "1024"], 8)])
+@pytest.mark.parametrize("shape, nodes", [
+    (["--cpus", "4"], 2), (["-c", "2"], 4), (["-c", "4", "--mem", "1024"], 8)])
 def test_the_node_count_comes_from_simulation(script, shape, nodes):
     assert f"--nodes={nodes}" in directives(script("--size-for", "2m", *shape, "align.json"))
 

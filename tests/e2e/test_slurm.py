@@ -56,8 +56,9 @@ def write_gated(login, gates=1, width=1):
     """`first`, then for each gate some tasks that wait until the file `open-N` exists."""
     tasks = [{"name": "first", "command": "echo first >> ran"}]
     for gate in range(1, gates + 1):
-        tasks.append({"name": f"gate{gate}", "after": [tasks[-1]["name"]], "array": f"1-{width}", "command": (
-            f"echo $(hostname) >> waiting; until [ -e open-{gate} ]; do sleep 0.05; done; echo $WEFT_TASK >> ran")})
+        wait = f"hostname >> waiting; until [ -e open-{gate} ]; do sleep 0.05; done"
+        tasks.append({"name": f"gate{gate}", "after": [tasks[-1]["name"]], "array": f"1-{width}",
+                      "command": f"{wait}; echo $WEFT_TASK >> ran"})
     login.write("jobs.json", {"tasks": tasks})
 
 
@@ -101,11 +102,13 @@ def test_tasks_may_use_mpi_and_srun_themselves(login, launcher):
         {"name": "srun", "command": "srun --nodes=2 --ntasks=2 --mpi=pmix ./count > srun"}]})
     login.batch(f"{launcher} weft run --cpus 1 --out run jobs.json", "-N2", "--ntasks-per-node=1", "--mem=1G")
     finished(login)
-    assert [login.lines(name) for name in ("alone", "mpirun", "srun")] == [["1 ranks"], ["2 ranks"], ["2 ranks"]]
+    assert login.lines("alone") == ["1 ranks"]
+    assert login.lines("mpirun") == login.lines("srun") == ["2 ranks"]
 
 
 def test_tasks_keep_within_the_memory_of_the_allocation(login):
-    login.write("jobs.json", {"tasks": [{"name": "large", "array": "1-4", "memory": "600M", "command": "sleep 0.1"}]})
+    login.write("jobs.json", {"tasks": [
+        {"name": "large", "array": "1-4", "memory": "600M", "command": "sleep 0.1"}]})
     submit(login, "--mem=1G", "-c", "4", "jobs.json")
     login.drain()
     run = finished(login)
@@ -116,7 +119,7 @@ def test_tasks_keep_within_the_memory_of_the_allocation(login):
 
 def test_warnings_continue_the_run_until_it_is_done(login):
     write_gated(login, gates=2)
-    waiter = ThreadPoolExecutor().submit(login, "weft", "sbatch", "--wait", "--out", "run", "-N2", "jobs.json")
+    waiter = ThreadPoolExecutor().submit(submit, login, "--wait", "-N2", "jobs.json")
     login.await_lines("waiting", 1)
     warn(login)
     login.await_lines("waiting", 2)
@@ -125,7 +128,7 @@ def test_warnings_continue_the_run_until_it_is_done(login):
     warn(login, "TERM")
     login.await_lines("waiting", 4)
     login.write("open-2", "")
-    assert waiter.result().returncode == 0
+    assert "3 done" in waiter.result()
     assert login.drain().count("weft: allocation") == 3
     assert Counter(finished(login).attempts.outcome) == {"done": 3, "cancelled": 2}
     assert login.lines("ran") == ["first", "gate1[1]", "gate2[1]"]
@@ -184,7 +187,7 @@ def lose(login, node):
 
 def regain(login, node):
     login("node-power", "on", node)
-    until(lambda: login("sinfo", "--noheader", "--format=%t", f"--nodes={node}").stdout in ("idle\n", "mix\n"))
+    until(lambda: login("sinfo", "--noheader", "--format=%t", "-n", node).stdout in ("idle\n", "mix\n"))
 
 
 @pytest.mark.parametrize("node, allocations", [("n3", 1), ("n1", 2)], ids=["a worker", "the batch host"])
@@ -207,12 +210,13 @@ def test_a_lost_node_loses_no_work(login, node, allocations):
 def test_names_and_paths_stay_text(login):
     odd = """a b'c"d\\e $(touch boom) `touch boom` %j #f"""
     (login.folder / f"{odd}\n").mkdir()
-    reply = login("env", "SBATCH_JOB_NAME=other", "weft", "sbatch", "--json", "-J", odd, "--chdir", f"{odd}\n",
+    reply = login("env", "SBATCH_JOB_NAME=other", "weft", "sbatch", "--json", "-J", odd,
+                  "--chdir", f"{odd}\n",
                   "--output", login.folder / "slurm-%j.out", "--out", f"run\n{odd}", "--each-line", "-",
                   "--", "touch", "{}", input=f"{odd}\r\nplain\r\n")
     job = json.loads(reply.stdout)["job"]
     login.drain()
-    assert login("squeue", "--noheader", "--states=all", f"--jobs={job}", "--format=%j").stdout == odd + "\n"
+    assert login("squeue", "--noheader", "--states=all", "-j", job, "--format=%j").stdout == odd + "\n"
     assert {path.name for path in (login.folder / f"{odd}\n").iterdir()} == {odd, "plain", f"run\n{odd}"}
     assert not list(login.folder.rglob("boom"))
 
@@ -226,11 +230,11 @@ def test_a_printed_script_can_be_submitted(login):
 
 def test_nodes_are_counted_by_what_the_partition_has(login):
     login.write("jobs.json", {"tasks": [{"name": "a", "array": "1-24", "work": 60, "command": "true"}]})
-    assert "#SBATCH --nodes=3\n" in login("weft", "sbatch", "--dry-run", "--size-for", "2m", "jobs.json").stdout
+    assert "--nodes=3\n" in login("weft", "sbatch", "--dry-run", "--size-for", "2m", "jobs.json").stdout
 
 
 def test_a_refused_job_leaves_nothing(login):
-    assert "partition" in login("weft", "sbatch", "-p", "none", "--out", "run", "--", "true", status=2).stderr
+    assert "partition" in login("weft", "sbatch", "-p", "none", "--out=run", "--", "true", status=2).stderr
     assert not (login.folder / "run").exists()
 
 
