@@ -57,7 +57,10 @@ def make_parser() -> argparse.ArgumentParser:
     one.add_argument("--agents", type=int, nargs="+", default=[256, 1024, 8192])
     one.add_argument("--seed", type=int, default=1)
 
-    add("fidelity", fidelity.compare).add_argument("--agents", type=int, nargs="+", default=[2, 4, 8, 16, 32])
+    one = add("fidelity", fidelity.compare)
+    one.add_argument("--agents", type=int, nargs="+", default=[2, 4, 8, 16, 32])
+    one.add_argument("--region-size", type=int, default=64)
+    one.add_argument("--emulate", action="store_true", help="timers in place of the `sleep` processes")
     return parser
 
 

@@ -26,8 +26,9 @@ def compare(weft: Weft, options: Namespace) -> None:
     def rows() -> Iterator[list[object]]:
         for count in options.agents:
             job = weft.write("sleep.json", {"tasks": list(draw_tasks(count))})
-            arguments = ["--agents", count, "--cpus", 1, job]
-            real = weft.record("run", "--no-history", *arguments).makespan
+            arguments = ["--agents", count, "--cpus", 1, "--region-size", options.region_size, job]
+            emulation = ["--emulate", 1] if options.emulate else []
+            real = weft.record("run", "--no-history", *emulation, *arguments).makespan
             simulated = weft.simulate(*arguments).makespan
             yield [count, f"{real:.2f}", f"{simulated:.2f}", f"{simulated / real - 1:+.1%}"]
 

@@ -14,7 +14,7 @@ from conftest import ROOT
 BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["tutorial", "job-files", "formats", "migrating", "generate"])
+@pytest.mark.parametrize("page", ["../README", "tutorial", "job-files", "formats", "migrating", "generate"])
 def test_examples_do_what_the_page_says(weft, page):
     commands = 0
     for language, name, body in BLOCK.findall((ROOT / "docs" / f"{page}.md").read_text()):
