@@ -18,7 +18,8 @@ void time_decisions(benchmark::State& state, AdmissionKind kind, const NodeState
 void crowded(benchmark::State& state, AdmissionKind kind) {
   std::mt19937 random(1);
   std::uniform_real_distribution duration(1.0, 20.0);
-  const Tokens shapes[] = {{1000, 1, 0, 0}, {4000, 4, 0, 0}, {1000, 12, 0, 0}, {1000, 2, 0, 2}, {32000, 16, 0, 1}};
+  const Tokens shapes[] = {
+      {1000, 1, 0, 0}, {4000, 4, 0, 0}, {1000, 12, 0, 0}, {1000, 2, 0, 2}, {32000, 16, 0, 1}};
   std::vector<Applicant> applicants;
   for (std::uint32_t job = 0; job < state.range(0); ++job) {
     const Seconds work{duration(random)};

@@ -28,8 +28,8 @@ struct Resource {
 };
 
 struct Cluster {
-  Seconds transfer{0};           // Of a result, between two agents.
-  std::vector<Resource> agents;  // In rank order.
+  Seconds transfer{0};               // Of a result, between two agents.
+  std::vector<Resource> agents;      // In rank order.
   double stated_transfer_scale = 1;  // --emulate: multiplies the times that edges state for themselves.
 };
 

@@ -33,7 +33,8 @@ std::vector<std::string_view> Job::words(Text stored) const { return split_words
 
 std::vector<std::string_view> split_words(std::string_view packed) {
   std::vector<std::string_view> words;
-  for (std::size_t end = 0; (end = packed.find('\0')) != std::string_view::npos; packed.remove_prefix(end + 1))
+  for (std::size_t end = 0; (end = packed.find('\0')) != std::string_view::npos;
+       packed.remove_prefix(end + 1))
     words.push_back(packed.substr(0, end));
   return words;
 }

@@ -12,7 +12,8 @@ namespace {
 void write_task(std::string& text, const Job& job, TaskId task, bool sleeps) {
   const auto out = std::back_inserter(text);
   const double work = job.step(task).work.count();
-  fmt::format_to(out, R"(  {{"name": "{}", "type": "{}", "work": {})", job.task_name(task), job.type(task), work);
+  fmt::format_to(out, R"(  {{"name": "{}", "type": "{}", "work": {})", job.task_name(task), job.type(task),
+                 work);
   if (sleeps) fmt::format_to(out, R"(, "command": ["sleep", "{}"])", work);
   const char* lead = R"(, "after": [")";
   for (const TaskId parent : job.parents(task))

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <charconv>
+#include <cstring>
 #include <ctime>
 
 #include "io/formats/text_file.hpp"
@@ -29,7 +29,9 @@ std::string_view take_run(std::string_view& rest, std::string_view characters) {
   return run;
 }
 
-std::optional<double> take_decimal(std::string_view& rest) { return to_number(take_run(rest, "0123456789.")); }
+std::optional<double> take_decimal(std::string_view& rest) {
+  return to_number(take_run(rest, "0123456789."));
+}
 
 bool take(std::string_view& rest, char expected) {
   if (!rest.starts_with(expected)) return false;

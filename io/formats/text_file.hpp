@@ -40,7 +40,9 @@ class LineReader {
   bool has_returns_ = false;
 };
 
-inline bool is_blank(char letter) { return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n'; }
+inline bool is_blank(char letter) {
+  return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n';
+}
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
 // Takes the next run of non-blanks off `rest`. Empty at the end.

@@ -30,8 +30,9 @@ Worker::Worker(Access& boards, Runner& agents_runner)
       give_back_(context.deferred, [this] { give_back(); }) {
   policy_ = make_policy(*this);
   context.bus.subscribe<RunnerChanged>(this, [this](const auto&) {
- suspects_lost_wake_ = false;
- stir(); });
+    suspects_lost_wake_ = false;
+    stir();
+  });
   context.bus.subscribe<Letter<LetterKind::wake>>(this, [this](const auto& letter) {
     const Wake wake{static_cast<WakeCause>(letter.body[1]), RegionId(letter.body[2])};
     baton_ |= letter.body[0];

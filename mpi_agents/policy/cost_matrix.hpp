@@ -32,7 +32,8 @@ class CostMatrix {
   static constexpr double forbidden = std::numeric_limits<double>::infinity();
 
   // Every pair is forbidden at first.
-  CostMatrix(std::size_t tasks, std::size_t nodes) : tasks_(tasks), nodes_(nodes), costs_(tasks * nodes, forbidden) {}
+  CostMatrix(std::size_t tasks, std::size_t nodes)
+      : tasks_(tasks), nodes_(nodes), costs_(tasks * nodes, forbidden) {}
 
   double& at(std::size_t task, std::size_t node) { return costs_[task * nodes_ + node]; }
 

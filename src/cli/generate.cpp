@@ -38,15 +38,18 @@ void add_graph_options(Options& options) {
       .value("parents", "N", "The most that a task has, if layered, random or a tree (default 3)")
       .value("work", "NAME", "How work varies: uniform (default), constant, random or weighted")
       .value("mean-work", "T", "Of a task (default 1m)")
-      .value("slack", "X", "A deadline of X times the longest thread, or 0 for none (default 0; in a stream, 2)")
+      .value("slack", "X",
+             "A deadline of X times the longest thread, or 0 for none (default 0; in a stream, 2)")
       .flag("sleep", "Give each task a command that sleeps for its work");
 }
 
 GraphRecipe graph_recipe(const Options& options, double default_slack) {
-  constexpr std::array shapes{Shape::layered, Shape::random, Shape::fork_join, Shape::tree, Shape::chain, Shape::bag};
+  constexpr std::array shapes{Shape::layered, Shape::random, Shape::fork_join,
+                              Shape::tree,    Shape::chain,  Shape::bag};
   constexpr std::array laws{WorkLaw::uniform, WorkLaw::constant, WorkLaw::random, WorkLaw::weighted};
   GraphRecipe recipe;
-  recipe.shape = shapes[position_of(options, "shape", {"layered", "random", "fork-join", "tree", "chain", "bag"})];
+  recipe.shape =
+      shapes[position_of(options, "shape", {"layered", "random", "fork-join", "tree", "chain", "bag"})];
   recipe.work = laws[position_of(options, "work", {"uniform", "constant", "random", "weighted"})];
   recipe.tasks = options.integer("tasks", 1, most_tasks).value_or(recipe.tasks);
   recipe.width = options.integer("width", 1, most_tasks).value_or(recipe.width);
@@ -66,7 +69,8 @@ std::string graph_file(const Options& options, std::uint64_t seed) {
 }
 
 void add_cluster_options(Options& options) {
-  options.value("variant", "N", "1: equal agents (default); 2: speeds differ; 3: types differ; 4: both differ")
+  options
+      .value("variant", "N", "1: equal agents (default); 2: speeds differ; 3: types differ; 4: both differ")
       .value("agents", "N", "Default 16")
       .value("cpus", "N", "Of each agent (default 1)")
       .value("transfer", "T", "Between two agents (default 1s)");
@@ -94,17 +98,20 @@ void add_stream_options(Options& options) {
 
 std::string stream_file(const Options& options, std::uint64_t seed) {
   if (options.has("rate") && options.has("load")) throw InputError("give --rate or --load, not both");
-  if (options.has("cluster") && options.has("agents")) throw InputError("give --cluster or --agents, not both");
+  if (options.has("cluster") && options.has("agents"))
+    throw InputError("give --cluster or --agents, not both");
   constexpr std::array loads{0.85, 0.5, 1.2};
   StreamRecipe recipe{graph_recipe(options, 2)};
-  recipe.load = options.amount("load").value_or(loads[position_of(options, "rate", {"medium", "low", "high"})]);
+  recipe.load =
+      options.amount("load").value_or(loads[position_of(options, "rate", {"medium", "low", "high"})]);
   recipe.duration = options.duration("duration").value_or(recipe.duration);
   if (const auto agents = options.integer("agents", 1, limits::agents)) recipe.capacity = *agents;
   if (const auto path = options.text("cluster"))
     recipe.capacity = capacity_of(simulated_cluster(read_cluster_file(*path)));
   const double tasks = recipe.load * recipe.capacity * recipe.duration / recipe.graph.mean_work;
   if (tasks > most_tasks || tasks * recipe.graph.parents > 10 * most_tasks)
-    throw InputError(fmt::format("that stream of about {:.0f} tasks is too large; shorten --duration", tasks));
+    throw InputError(
+        fmt::format("that stream of about {:.0f} tasks is too large; shorten --duration", tasks));
   return generated_job_file(generate_stream(recipe, seed), options.has("sleep"));
 }
 
@@ -131,7 +138,8 @@ int generate_command(const Arguments& words) {
 
   Options options(fmt::format("weft generate {} [options] > FILE.json", name));
   kind->add_options(options);
-  options.value("types", "N", "Types of task, named t0, t1, ... (default 20)").value("seed", "N", "Default 1");
+  options.value("types", "N", "Types of task, named t0, t1, ... (default 20)")
+      .value("seed", "N", "Default 1");
   if (!options.parse({words.begin() + 1, words.end()})) return 0;
   if (!options.positionals().empty()) throw InputError("generate writes to standard output; add > FILE.json");
   const auto seed = options.integer("seed", 0, std::numeric_limits<std::int64_t>::max()).value_or(1);

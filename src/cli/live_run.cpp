@@ -11,7 +11,8 @@
 namespace weft {
 
 void require_live(const RunFolder& folder) {
-  if (access(folder.path().c_str(), W_OK) != 0) throw InputError(folder.name(), 0, "only its owner can steer a run");
+  if (access(folder.path().c_str(), W_OK) != 0)
+    throw InputError(folder.name(), 0, "only its owner can steer a run");
   const Liveness state = liveness(folder, folder.latest_launch());
   if (state == Liveness::live || is_starting(folder)) return;
   throw InputError(folder.name(), 0,

@@ -1,5 +1,5 @@
-// What the ranks of a launch are told before they start, and its bytes. A brief travels only through memory and
-// MPI, because it holds the user's environment; a roster may be stored.
+// What the ranks of a launch are told before they start, and its bytes. A brief travels only through memory
+// and MPI, because it holds the user's environment; a roster may be stored.
 #pragma once
 
 #include <optional>

@@ -14,7 +14,7 @@
 namespace weft {
 
 struct ChildTies {
-  bool own_group = false;       // Keeps the terminal's signals from it.
+  bool own_group = false;     // Keeps the terminal's signals from it.
   bool ends_with_us = false;  // It gets TERM if this process dies.
 };
 
@@ -23,7 +23,8 @@ class ChildProcess {
  public:
   // Looks in PATH, and throws std::system_error if the program cannot start. `streams` stand in for standard
   // input, output and error, in that order.
-  explicit ChildProcess(const std::vector<std::string>& argv, const std::vector<int>& streams = {}, ChildTies ties = {});
+  explicit ChildProcess(const std::vector<std::string>& argv, const std::vector<int>& streams = {},
+                        ChildTies ties = {});
   ChildProcess(const ChildProcess&) = delete;
   ~ChildProcess();  // Kills one that still runs.
 

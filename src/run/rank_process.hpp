@@ -14,7 +14,7 @@ namespace weft {
 
 // Rank 0 calls `begin`, which takes the run folder. The rank that leads at the end concludes, and exits with
 // the run's status. `out` is the folder as the user wrote it, or empty.
-[[noreturn]] void be_launched_rank(LaunchedRank place, const std::function<Brief()>& begin, const std::string& out,
-                                   SummaryStyle style);
+[[noreturn]] void be_launched_rank(LaunchedRank place, const std::function<Brief()>& begin,
+                                   const std::string& out, SummaryStyle style);
 
 }  // namespace weft

@@ -24,7 +24,9 @@ class TimerExecutor final : public Executor {
     const Job& job = *assignment.job;
     const TaskId task = assignment.task.task;
     const Step& step = job.step(task);
-    const Seconds work = is_stated(step.actual) ? step.actual : is_stated(step.work) ? step.work : Estimate{}.work;
+    const Seconds work = is_stated(step.actual) ? step.actual
+                         : is_stated(step.work) ? step.work
+                                                : Estimate{}.work;
     const Seconds needed = work / resource_.speed(job.type(task));
     const Seconds limit = job.traits(task).time_limit;
     const Seconds duration = std::min(needed, limit) * scale_;

@@ -32,7 +32,8 @@ def test_size_for_finds_the_fewest_agents(weft):
 
 
 def test_a_killed_controller_is_replaced(weft):
-    summary = weft.json("simulate", weft.write("bag.json", BAG), "--agents", 4, "--kill", "0@15s", "--out", "run")
+    bag = weft.write("bag.json", BAG)
+    summary = weft.json("simulate", bag, "--agents", 4, "--kill", "0@15s", "--out", "run")
     assert summary["tasks"]["done"] == 100
     run = invariants.check(weft.folder / "run")
     assert {"death", "takeover"} <= set(run.events.kind)
@@ -55,7 +56,8 @@ def test_chaos_leaves_a_sound_record(weft, seed):
 
 @pytest.mark.parametrize("kill, cause", [("9@1s", "ranks are 0 to 1"), ("1", "RANK@TIME")])
 def test_a_bad_kill_is_refused(weft, kill, cause):
-    assert cause in weft("simulate", weft.write("bag.json", BAG), "--agents", 2, "--kill", kill, status=2).stderr
+    result = weft("simulate", weft.write("bag.json", BAG), "--agents", 2, "--kill", kill, status=2)
+    assert cause in result.stderr
 
 
 def test_a_dry_run_lists_what_would_be_simulated(weft):

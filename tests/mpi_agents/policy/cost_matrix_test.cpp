@@ -45,7 +45,8 @@ TEST(CostMatrix, EqualsTheBestOfAllPermutations) {
     std::iota(nodes.begin(), nodes.end(), 0);
     CostMatrix matrix(tasks, nodes.size());
     for (std::size_t task = 0; task < tasks; ++task) {
-      for (const std::size_t node : nodes) matrix.at(task, node) = std::uniform_real_distribution(-5., 5.)(random);
+      for (const std::size_t node : nodes)
+        matrix.at(task, node) = std::uniform_real_distribution(-5., 5.)(random);
     }
     double best = CostMatrix::forbidden;
     do {
