@@ -56,7 +56,7 @@ Fabric::Fabric(Session& session, WindowKind kind, std::size_t capacity_words) {
     return;
   }
   // Between hosts, Open MPI 5's one-sided operations over TCP lost work, and they do not outlive a death.
-  if (kind == WindowKind::automatic && mpi_stack() == MpiStack::open_mpi_5) return;
+  if (!session.on_one_host() && mpi_stack() == MpiStack::open_mpi_5) return;
   auto rma = RmaWindow::open(session, *link_, capacity_words);
   rma_ = rma.get();
   window_ = std::move(rma);
