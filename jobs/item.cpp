@@ -1,8 +1,7 @@
 #include "jobs/item.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
+#include <cctype>
 
 namespace weft {
 namespace {
@@ -12,7 +11,8 @@ auto find_field(const std::vector<std::string_view>& names, std::string_view nam
   const auto exact = std::ranges::find(names, name);
   if (exact != names.end() || name.size() < 3) return exact;
   return std::ranges::find_if(names, [&](std::string_view own) {
-    return own.size() == name.size() && strncasecmp(own.data(), name.data(), name.size()) == 0;
+    return std::ranges::equal(
+        own, name, [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
   });
 }
 

@@ -40,6 +40,7 @@ struct LaunchRequest {
   bool relaunch = false;
   std::vector<std::string> rerun;  // --rerun patterns.
   std::vector<TaskRef> rescued;    // Done according to a PMC rescue file.
+  bool keep_cancelled = false;     // Jobs that the user cancelled stay so, even if they are given again.
 };
 
 // Afterwards JobStore has these jobs, synced and with their terms settled, followed by those that were

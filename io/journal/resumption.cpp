@@ -48,7 +48,7 @@ Resumption::Resumption(const RunFolder& folder, std::vector<Job> jobs, const Lau
   if (earlier_ && request.relaunch) {
     take_over(folder, latest);
   } else {
-    if (earlier_) bring_back_submitted(folder, latest);
+    if (earlier_) carry_over(folder, latest, request.keep_cancelled);
     inherit(folder, latest, next);
     judge(request, next);
   }
@@ -78,19 +78,24 @@ void Resumption::take_over(const RunFolder& folder, LaunchId latest) {
   }
 }
 
-void Resumption::bring_back_submitted(const RunFolder& folder, LaunchId latest) {
+// Brings back the submitted jobs, and the cancellations that still hold.
+void Resumption::carry_over(const RunFolder& folder, LaunchId latest, bool keep_cancelled) {
   std::optional<Replay> replay;
+  const auto was_cancelled = [&](JobId job) {
+    if (!replay) replay.emplace(folder, latest).refresh();
+    return earlier_->inheritance(job).withdrawn ||
+           replay->ledger().account(job).withdrawal == cancelled_by_user;
+  };
   const auto before = earlier_->jobs();
   const std::vector<std::optional<JobId>> now = match_jobs(*before, jobs_);
-  for (std::size_t job = 0; job < before->size(); ++job) {
-    const Inheritance& past = earlier_->inheritance(JobId(job));
+  for (JobId job; job < before->size(); ++job.value) {
+    const Inheritance& past = earlier_->inheritance(job);
+    if (now[job] && keep_cancelled) inherited_[*now[job]].withdrawn = was_cancelled(job);
     if (now[job] || !past.submitted) continue;
     jobs_.push_back((*before)[job]);
     inherited_.push_back({.submitted = true, .carried = true, .deadline_at = past.deadline_at});
     // Its owner has no file to leave out, so a cancellation must hold by itself.
-    if (!replay) replay.emplace(folder, latest).refresh();
-    inherited_.back().withdrawn =
-        past.withdrawn || replay->ledger().account(JobId(job)).withdrawal == cancelled_by_user;
+    inherited_.back().withdrawn = was_cancelled(job);
   }
 }
 

@@ -31,7 +31,7 @@ class Resumption {
 
  private:
   void take_over(const RunFolder& folder, LaunchId latest);
-  void bring_back_submitted(const RunFolder& folder, LaunchId latest);
+  void carry_over(const RunFolder& folder, LaunchId latest, bool keep_cancelled);
   void inherit(const RunFolder& folder, LaunchId latest, const LaunchInfo& next);
   void inherit_terms(const JobStore& store, const TaskMap& map, const LaunchInfo& next);
   void inherit_tasks(Replay& replay, const TaskMap& map, LaunchId next);

@@ -3,6 +3,7 @@
 // needed.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdlib>
 
@@ -103,6 +104,8 @@ class Allocation {
     if (!options_.has("follows")) {
       for (const std::string& pattern : options_.texts("rerun")) words.push_back("--rerun=" + pattern);
     }
+    if (options_.has("follows") && std::ranges::count(options_.command(), "--keep-cancelled") == 0)
+      words.emplace_back("--keep-cancelled");
     words.insert(words.end(), options_.command().begin(), options_.command().end());
     return words;
   }

@@ -124,7 +124,8 @@ class RunRequest {
                                    .time_scale = scale_.value_or(1),
                                    .job_defaults = job_defaults_},
                           .resume = run_.resume,
-                          .rerun = run_.rerun};
+                          .rerun = run_.rerun,
+                          .keep_cancelled = run_.keep_cancelled};
     for (JobId job; job < jobs.size(); ++job.value) {
       for (const TaskId task : read_rescued_tasks(jobs[job])) request.rescued.push_back({job, task});
     }

@@ -92,6 +92,7 @@ RunOptions read_run_options(const Options& options, const Arguments& omitted) {
   run.resume = options.has("resume");
   run.dry_run = options.has("dry-run");
   run.rerun = options.texts("rerun");
+  run.keep_cancelled = options.has("keep-cancelled");
   if (options.has("out") && run.out.empty()) throw InputError("--out needs a folder's name");
   if (run.resume && run.out.empty()) throw InputError("--resume needs --out, the folder to resume");
 
@@ -123,6 +124,7 @@ RunOptions read_run_options(const Options& options, const Arguments& omitted) {
 void add_real_run_options(Options& options) {
   options.value("emulate", "SCALE", "Real ranks, but each task is a timer of its duration times SCALE")
       .flag("stay", "Wait for more jobs until cancelled or out of time")
+      .flag("keep-cancelled", "With --resume, do not run the jobs that `weft cancel` withdrew")
       .flag("pin", "Give each task cores of its own")
       .value("hosts", "A,B,...", "Start the agents on these hosts, which must all see the run folder")
       .value("lease", "T", "How long a silent agent's tasks may run on (default: 20s; 2m on NFS or Lustre)");

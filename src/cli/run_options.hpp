@@ -18,6 +18,7 @@ struct RunOptions {
   std::string out;  // Empty for a new folder.
   bool resume = false;
   bool dry_run = false;
+  bool keep_cancelled = false;
   Arguments rerun;
   std::optional<std::uint32_t> agents;  // --agents, or else what the cluster file counts.
   std::optional<std::int64_t> millicpus;

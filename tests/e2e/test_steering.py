@@ -123,3 +123,15 @@ def test_a_submitted_job_that_was_cancelled_comes_back_only_with_its_file(weft):
         assert weft.json("run", "--out", "out", "--resume", status=1)["tasks"]["cancelled"] == 2
     assert weft.json("run", "--out", "out", "--resume", "job.json")["tasks"]["done"] == 2
     invariants.check(weft.folder / "out")
+
+
+def test_a_resume_can_keep_a_job_from_a_file_cancelled(weft):
+    weft.write("job.json", held_job(1, then=1))
+    running = weft.start("run", "--out", "out", "job.json")
+    weft("cancel", "out", "job")
+    running.finish(status=1)
+    weft.write("go", "")
+    for _ in range(2):
+        summary = weft.json("run", "--out", "out", "--resume", "--keep-cancelled", "job.json", status=1)
+        assert summary["tasks"]["cancelled"] == 2
+    invariants.check(weft.folder / "out")
