@@ -127,7 +127,9 @@ TEST(Ledger, RecordsOfDifferentAgentsMayComeInAnyOrder) {
     std::vector<Task> tasks(12);
     for (int task = 0; task < 12; ++task) {
       tasks[task].name = std::to_string(task);
-      if (task >= 3) (random() % 4 == 0 ? tasks[task].after_any : tasks[task].after) = {int(random() % task)};
+      if (task < 3) continue;
+      const auto parent = static_cast<int>(random() % task);
+      (random() % 4 == 0 ? tasks[task].after_any : tasks[task].after).push_back(parent);
     }
     Ledger ordered = ledger_of(job(tasks));
     std::vector<std::pair<AgentId, Record>> records;
