@@ -16,6 +16,12 @@ enum class TaskState : std::uint8_t { pending, done, failed, skipped, cancelled 
 enum class JobState : std::uint8_t { pending, on_time, late, withdrawn, failed };
 enum class Role : std::uint8_t { worker, controller };
 
+// A task that starts later than this after it was ready counts as a slow start.
+inline constexpr Seconds slow_start{1};
+
+// The reason of a withdrawal by `weft cancel`, by which a resume recognises it.
+inline constexpr const char* cancelled_by_user = "cancelled by the user";
+
 // Where captured output lies in its host's output file.
 struct Captured {
   std::uint64_t offset = 0;

@@ -10,9 +10,6 @@
 
 namespace weft {
 
-// The reason that `weft cancel` gives.
-inline constexpr const char* cancelled_by_user = "cancelled by the user";
-
 class Replay;
 class TaskMap;
 

@@ -10,8 +10,6 @@
 namespace weft {
 namespace {
 
-constexpr Seconds slow_start{1};
-
 // When a record was written, as far as it says; 0 for those that are never void.
 Seconds time_of(const StartRecord& start) { return start.start; }
 Seconds time_of(const AttemptRecord& attempt) { return attempt.ending.end; }

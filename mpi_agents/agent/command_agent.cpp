@@ -89,7 +89,7 @@ void CommandAgent::obey(const Order& order) {
     case Order::Kind::stop:
       return end(EndRun::How::stop, order.reason.empty() ? "stopped" : order.reason);
     case Order::Kind::cancel_job:
-      return cancel_job(order.job, order.reason.empty() ? "cancelled by the user" : order.reason);
+      return cancel_job(order.job, order.reason.empty() ? cancelled_by_user : order.reason);
     case Order::Kind::repost:
       return membership_.repost();
   }

@@ -11,7 +11,6 @@ namespace weft {
 namespace {
 
 constexpr std::uint32_t max_mishaps = 3;
-constexpr Seconds slow_start{1};
 
 Fate standing_after(Outcome outcome) {
   if (outcome == Outcome::done) return Fate::done;

@@ -7,8 +7,6 @@
 
 namespace weft {
 
-inline constexpr std::uint32_t max_simulated_agents = 1'000'000;
-
 // `count` agents, which repeat those of `pattern` in order. Each that names no host gets its own.
 Cluster repeat_agents(const Cluster& pattern, std::uint32_t count);
 
