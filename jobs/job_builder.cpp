@@ -73,6 +73,12 @@ JobBuilder::JobBuilder(std::string_view name, std::string_view file) : parts_(st
 JobBuilder::JobBuilder(JobBuilder&&) noexcept = default;
 JobBuilder::~JobBuilder() = default;
 
+void JobBuilder::reserve(std::size_t tasks, std::size_t edges, std::size_t text_bytes) {
+  parts_->tasks.reserve(tasks);
+  parts_->edges.reserve(edges);
+  parts_->pool.reserve(text_bytes);
+}
+
 Text JobBuilder::store(std::string_view text) {
   if (text.empty()) return {};
   auto& pool = parts_->pool;

@@ -16,6 +16,9 @@ class JobBuilder {
   JobBuilder(JobBuilder&&) noexcept;
   ~JobBuilder();
 
+  // Only saves time, where the size is known beforehand.
+  void reserve(std::size_t tasks, std::size_t edges, std::size_t text_bytes);
+
   // `store` always appends; `intern` returns the earlier copy of equal text.
   Text store(std::string_view text);
   Text intern(std::string_view text);

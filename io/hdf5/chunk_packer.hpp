@@ -2,25 +2,22 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
+#include <cstdint>
 #include <vector>
 
 #include "io/hdf5/table.hpp"
-
-struct libdeflate_compressor;
 
 namespace weft {
 
 class ChunkPacker {
  public:
-  ChunkPacker();
-
   // Turns the column's cells into a chunk of `rows` rows, of which they are the first.
   void pack(Column& column, std::size_t rows);
 
  private:
-  std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor_;
   std::vector<char> planes_;
+  std::vector<std::uint8_t> workspace_;
+  std::vector<std::uint8_t> stream_;
 };
 
 }  // namespace weft

@@ -156,6 +156,7 @@ Chronicle::Chronicle(Replay& last, Listener listener) : last_(last), listener_(s
     last_end_.emplace_back(job.task_count(), job.terms.arrival);
     succeeded_.emplace_back(job.task_count());
   }
+  threads_.reserve(last.ledger().totals().count);
   for (LaunchId launch = 1; launch < last.info().number; ++launch) {
     if (!file_exists(last.folder().batch_file(launch, 0))) continue;
     Replay earlier = replay_finished(last.folder(), launch);

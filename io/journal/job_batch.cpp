@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "io/journal/file.hpp"
+#include "io/journal/array_frame.hpp"
 #include "jobs/input_error.hpp"
 
 namespace weft {
@@ -37,17 +37,13 @@ struct TermsRow {
 };
 static_assert(sizeof(Header) == 24 && sizeof(TermsRow) == 40, "stored as they lie in memory");
 
-// Writes what ImageReader reads, without holding a second copy of the large arrays.
 class BatchWriter {
  public:
   explicit BatchWriter(const std::string& path) : draft_(path) { XXH3_64bits_reset(&hash_); }
 
   template <class T>
   void array(std::span<const T> values) {
-    const std::uint64_t size = values.size_bytes();
-    put(as_text(std::as_bytes(std::span(&size, 1))));
-    put(as_text(std::as_bytes(values)));
-    put({"\0\0\0\0\0\0\0", -size % 8});
+    frame_array(std::as_bytes(values), [this](std::string_view bytes) { put(bytes); });
   }
 
   bool claim() {

@@ -33,6 +33,12 @@ std::string shortfall(const Tokens& need, const std::vector<Tokens>& capacities)
 }  // namespace
 
 Image draw_plan(const PlanInputs& inputs) {
+  ImageWriter writer;
+  draw_plan(inputs, [&](std::span<const std::byte> array) { writer.array(array); });
+  return std::move(writer).finish();
+}
+
+void draw_plan(const PlanInputs& inputs, const std::function<void(std::span<const std::byte>)>& take_array) {
   PlanDraft draft(inputs);
   draft.epoch = inputs.claim.epoch;
   draft.leader = inputs.claim.leader;
@@ -43,13 +49,9 @@ Image draw_plan(const PlanInputs& inputs) {
   rank_tasks(draft);
   place_tasks(draft);
 
-  ImageWriter writer;
-  std::size_t bytes = sizeof(PlanHeader);
-  draft.for_each([&](const auto& array) { bytes += std::span(array).size_bytes(); });
-  writer.reserve(bytes);
-  writer.value<PlanHeader>(draft);
-  draft.for_each([&]<class T>(DraftArray<T>& array) { writer.array(std::exchange(array, {})); });
-  return std::move(writer).finish();
+  const PlanHeader header = draft;
+  take_array(std::as_bytes(std::span(&header, 1)));
+  draft.for_each([&](const auto& array) { take_array(std::as_bytes(std::span(array))); });
 }
 
 void require_runnable(std::span<const Job> jobs, const Cluster& cluster, const Settings& settings) {

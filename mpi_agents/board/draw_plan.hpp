@@ -1,6 +1,7 @@
 // Draws an epoch's plan: who is in which region, and where each unfinished task lies on which board.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <vector>
@@ -26,6 +27,8 @@ struct PlanInputs {
 };
 
 Image draw_plan(const PlanInputs& inputs);
+// The same, an array of the image at a time, so that a large plan is never held twice.
+void draw_plan(const PlanInputs& inputs, const std::function<void(std::span<const std::byte>)>& take_array);
 
 // `jobs` begins with those that the plan was drawn for.
 std::shared_ptr<const Plan> load_plan(Image image, std::shared_ptr<const std::vector<Job>> jobs,

@@ -103,6 +103,7 @@ void rank_job(PlanDraft& draft, JobId id, double total_cpus) {
 }  // namespace
 
 void rank_tasks(PlanDraft& draft) {
+  draft.by_urgency.reserve(draft.tasks.size());
   double total_cpus = 0;
   for (const AgentId agent : draft.seated) total_cpus += draft.inputs.cluster.agents[agent].capacity.cpus();
   for (JobId id; id < draft.jobs.size(); ++id.value) {

@@ -1,11 +1,13 @@
 #include "src/library/embedded_run.hpp"
 
 #include <cmath>
+#include <future>
 
 #include "io/journal/liveness.hpp"
 #include "io/report/failures.hpp"
 #include "jobs/input_error.hpp"
 #include "jobs/ledger/summary.hpp"
+#include "mpi_agents/exec/cpu_mask.hpp"
 #include "src/library/function_executor.hpp"
 #include "src/run/launch_files.hpp"
 #include "src/run/muster.hpp"
@@ -45,12 +47,13 @@ Brief begin(const Outline& outline, const Choices& choices) {
   return brief;
 }
 
-Image conclude_for_all(const LaunchFiles& files) {
+Image conclude_for_all(const LaunchFiles& files, Replay& replay) {
   const Pulse pulse(files.folder(), files.launch());
   JobStore store(files.folder(), files.launch());
   close_inbox(store);
   files.tidy();
-  Replay replay = replay_finished(files.folder(), files.launch());
+  replay.refresh();
+  replay.close();
   ImageWriter writer;
   writer.value(conclude(replay, SummaryStyle::none));
   writer.value(summarise(replay.ledger(), replay.info().launched));
@@ -61,6 +64,16 @@ Image conclude_for_all(const LaunchFiles& files) {
     put_text(writer, message);
   }
   return std::move(writer).finish();
+}
+
+// The other ranks only wait, so this one need not stay on the core that mpirun bound it to.
+Image on_all_cpus(const std::function<Image()>& action) {
+  const CpuMask cpus(find_allotment({0, 1}).cpus);
+  const auto unbound = [&] {
+    cpus.bind();
+    return action();
+  };
+  return std::async(std::launch::async, unbound).get();
 }
 
 Report decode_report(const Image& image, const std::string& folder) {
@@ -92,10 +105,11 @@ Report run_embedded(Session session, const Outline& outline, const Choices& choi
     const RankHooks hooks{.make_executor = std::bind_front(make_function_executor, std::cref(outline)),
                           .on_mustered = [&] { mustered = true; },
                           .lazy_journal = true};
-    if (!run_rank(session, brief, hooks).whole)
-      throw std::runtime_error("a rank was lost; resume from " + brief.folder);
+    const RankEnd end = run_rank(session, brief, hooks);
+    if (!end.whole) throw std::runtime_error("a rank was lost; resume from " + brief.folder);
+    const auto conclude = [&] { return conclude_for_all(*files, end.planner->replay()); };
     Report report =
-        decode_report(decide_at_root(session, [&] { return conclude_for_all(*files); }), brief.folder);
+        decode_report(decide_at_root(session, [&] { return on_all_cpus(conclude); }), brief.folder);
     session.close();
     return report;
   } catch (const InputError&) {

@@ -12,6 +12,8 @@
 namespace weft {
 namespace {
 
+constexpr std::size_t usual_text_bytes = 12;  // Of a task of an array: its number.
+
 void add_stage(JobBuilder& builder, const Outline::Stage& stage) {
   const Needs& needs = stage.needs;
   const Text name = builder.store(stage.name);
@@ -58,6 +60,7 @@ std::uint64_t Outline::digest() const {
 
 Job Outline::to_job(const JobTerms& terms) const {
   JobBuilder builder(name, name);
+  builder.reserve(task_count(), precedences.size(), usual_text_bytes * task_count());
   TextIndex names;
   const auto name_of = [&](std::uint32_t number) -> std::string_view { return stages[number].name; };
   for (std::uint32_t number = 0; number < stages.size(); ++number) {

@@ -13,6 +13,9 @@ target_include_directories(weft_library INTERFACE $<BUILD_INTERFACE:${PROJECT_SO
                                                   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(weft_library INTERFACE MPI::MPI_CXX $<LINK_ONLY:weft_program>)
 
+include(${here}/static_hdf5.cmake)
+weft_prefer_static_hdf5(weft)
+
 # Libraries that came from a cluster's modules are found again without them.
 set_target_properties(weft PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS weft)
@@ -45,6 +48,6 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Runs graphs of commands or functions on MP
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin)
 # To link a program with the library.
-string(JOIN ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS libboost-program-options-dev libdeflate-dev libfmt-dev libhdf5-dev
-       libhwloc-dev libopenmpi-dev libsimdjson-dev libxxhash-dev libyaml-dev pkg-config)
+string(JOIN ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS libboost-program-options-dev libfmt-dev libhdf5-dev libhwloc-dev
+       libisal-dev libopenmpi-dev libsimdjson-dev libxxhash-dev libyaml-dev pkg-config)
 include(CPack)

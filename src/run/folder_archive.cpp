@@ -32,7 +32,7 @@ void FolderArchive::publish_plan(EpochClaim claim, std::vector<TaskRef> running,
   errands_->add([this, claim = std::move(claim), running = std::move(running), done = std::move(done)] {
     files_.look_again();
     planner().follow();
-    replace_file(files_.plan_path(claim.epoch), as_text(planner().draw(claim, running, gate_.now()).bytes));
+    planner().draw(claim, running, gate_.now());
     if (claim.epoch > plans_kept) ::unlink(files_.plan_path(claim.epoch - plans_kept).c_str());
     announce_jobs();
     gate_.enter([&](Agent&) { done(); });

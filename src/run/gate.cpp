@@ -97,13 +97,19 @@ void Gate::ring_alarm_if_due(Agent& agent) {
 }
 
 void Gate::append(const Record& record) {
-  writer_.append(self_, record);
   unflushed_ = true;
+  if (const auto* start = std::get_if<StartRecord>(&record); start != nullptr && lazy_)
+    return unwritten_starts_.push_back(*start);
+  if (const auto* attempt = std::get_if<AttemptRecord>(&record))
+    std::erase_if(unwritten_starts_,
+                  [&](const StartRecord& start) { return start.task == attempt->begun.task; });
+  writer_.append(self_, record);
 }
 
 bool Gate::flush() { return (lazy_ && !failed_) || write_journal(); }
 
 bool Gate::write_journal() {
+  for (const StartRecord& start : std::exchange(unwritten_starts_, {})) writer_.append(self_, start);
   const std::error_code error = writer_.flush();
   if (std::exchange(unflushed_, false)) unsynced_ = true;
   if (error) stop_over(unwritable(error));

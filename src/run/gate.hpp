@@ -21,7 +21,8 @@ class Gate final : public Clock, public Journal, public Executor {
   Gate(AgentId self, JournalWriter writer, Seconds clock_offset, Doorbell& doorbell, bool one_host);
 
   // A `lazy` journal is written only every second or megabyte. That suits a run in which no rank outlives
-  // another, and a write would cost more than a task.
+  // another, and a write would cost more than a task. It leaves out the start of an attempt that has ended by
+  // then.
   void open(Agent& agent, Executor& executor, bool lazy = false);
   // After this nothing enters, and the journal is on the disk.
   void close();
@@ -74,6 +75,7 @@ class Gate final : public Clock, public Journal, public Executor {
   bool unflushed_ = false;
   bool lazy_ = false;
   bool failed_ = false;
+  std::vector<StartRecord> unwritten_starts_;
   std::vector<Assignment> starts_;
   std::vector<Callback> follow_ups_;  // For when the agent has returned from its port calls.
 

@@ -98,7 +98,6 @@ Muster call_muster(Session& session, const Brief& brief) {
   muster.clock_offset = set_clock(session, terms);
   const std::vector<Image> introductions = session.gather(introduce(brief, muster));
 
-  Image plan;
   muster.roster = decode_roster(decide_at_root(session, [&] {
     if (brief.terms.window == WindowKind::shared && !session.on_one_host())
       throw InputError("--window shared needs all the agents on one host");
@@ -106,9 +105,8 @@ Muster call_muster(Session& session, const Brief& brief) {
     // A relaunch on fewer hosts goes on with what they can run.
     if (!brief.terms.is_relaunch) require_runnable(*muster.store->jobs(), roster.cluster, roster.settings);
     muster.planner = std::make_unique<Planner>(brief, roster);
-    plan = muster.planner->draw(
-        {}, {}, clock_waits_for_agents(terms) ? Seconds{0} : host_time() + muster.clock_offset);
-    if (session.size() > 1) replace_file(files.plan_path(1), as_text(plan.bytes));
+    muster.planner->draw({}, {},
+                         clock_waits_for_agents(terms) ? Seconds{0} : host_time() + muster.clock_offset);
     if (clock_waits_for_agents(terms)) {
       const Seconds delay = restart_clock(files.folder());
       terms.started_at += delay;
@@ -120,10 +118,9 @@ Muster call_muster(Session& session, const Brief& brief) {
   }));
 
   if (clock_waits_for_agents(terms)) muster.clock_offset = set_clock(session, terms);
-  if (session.size() > 1) plan = map_file(files.plan_path(1)).value();
   muster.store->refresh();
   muster.cluster = std::make_shared<const Cluster>(muster.roster.cluster);
-  muster.first_plan = load_plan(plan, muster.store->jobs(), muster.cluster);
+  muster.first_plan = load_plan(map_file(files.plan_path(1)).value(), muster.store->jobs(), muster.cluster);
   for (std::uint32_t rank = 0; rank < session.size(); ++rank)
     muster.window_words = std::max(muster.window_words, window_words(*muster.first_plan, AgentId(rank)));
   muster.window_words = 2 * muster.window_words + spare_window_words;

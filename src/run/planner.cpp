@@ -1,5 +1,6 @@
 #include "src/run/planner.hpp"
 
+#include "io/journal/array_frame.hpp"
 #include "mpi_agents/board/draw_plan.hpp"
 #include "src/run/timer_executor.hpp"
 
@@ -41,11 +42,16 @@ void Planner::follow() {
   });
 }
 
-Image Planner::draw(const EpochClaim& claim, std::span<const TaskRef> running, Seconds now) {
+void Planner::draw(const EpochClaim& claim, std::span<const TaskRef> running, Seconds now) {
   const auto progress = replay_.ledger().progress();
   Forecast forecast = learning_.forecast(jobs(), progress, roster_.cluster);
   if (scale_) scale_times(forecast, *scale_);
-  return draw_plan({roster_.settings, roster_.cluster, jobs(), progress, forecast, claim, running, now});
+  Draft file(LaunchFiles(replay_.folder(), replay_.info().number).plan_path(claim.epoch));
+  const auto store = [&](std::span<const std::byte> array) {
+    frame_array(array, [&](std::string_view bytes) { file.write(bytes); });
+  };
+  draw_plan({roster_.settings, roster_.cluster, jobs(), progress, forecast, claim, running, now}, store);
+  file.replace();
 }
 
 }  // namespace weft

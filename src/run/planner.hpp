@@ -15,9 +15,11 @@ class Planner {
 
   // Reads what the journal has gained.
   void follow();
-  Image draw(const EpochClaim& claim, std::span<const TaskRef> running, Seconds now);
+  // Leaves the plan in the file of its epoch.
+  void draw(const EpochClaim& claim, std::span<const TaskRef> running, Seconds now);
 
   std::span<const Job> jobs() const { return replay_.ledger().jobs(); }
+  Replay& replay() { return replay_; }
   Learning& learning() { return learning_; }
 
  private:

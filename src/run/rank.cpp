@@ -48,7 +48,8 @@ class Rank {
       if (!end_.whole) files_.mark(Marker::incomplete);
       files_.mark(Marker::finished);
     }
-    return end_;
+    end_.planner = std::move(muster_.planner);
+    return std::move(end_);
   }
 
  private:

@@ -7,7 +7,7 @@
 
 #include "mpi_agents/exec/process_executor.hpp"
 #include "mpi_agents/mpi/session.hpp"
-#include "src/run/brief.hpp"
+#include "src/run/planner.hpp"
 
 namespace weft {
 
@@ -24,6 +24,7 @@ struct RankHooks {
 struct RankEnd {
   bool led = false;    // This rank should conclude the run, if no supervisor does.
   bool whole = false;  // Every rank has finished and will close its session. Otherwise none may.
+  std::unique_ptr<Planner> planner;  // Of a rank that drew plans. It has read part of the journal.
 };
 
 // Collective; call it from the OS thread that started MPI. Throws InputError, on every rank, if the launch is

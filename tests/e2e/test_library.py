@@ -1,5 +1,6 @@
 """The C++ library, through the scenarios of library_user.cpp."""
 
+import json
 import subprocess
 
 from invariants import check
@@ -47,9 +48,10 @@ def test_two_communicators_run_side_by_side(weft):
     assert [len(check(weft.folder / name).agents) for name in ("out0", "out1")] == [2, 1]
 
 
-def test_weft_cancel_reaches_a_function(weft):
+def test_weft_status_sees_a_running_function_and_cancel_reaches_it(weft):
     process = start(weft, "cancelled")
     until((weft.folder / "begun").exists)
+    until(lambda: json.loads(weft("status", "out", "--json").stdout)["running"] == 1)
     weft("cancel", "out")
     assert seen(weft, process) == ["3: 0 done, 0 failed, 0 skipped"]
     assert list(check(weft.folder / "out").attempts.outcome) == ["cancelled"]

@@ -73,7 +73,7 @@ def test_the_debian_package(tmp_path):
     call("cpack", "--config", BINARY.parent / "CPackConfig.cmake", "-B", tmp_path, cwd=tmp_path)
     (package,) = tmp_path.glob("weft_*.deb")
     depends = call("dpkg-deb", "--field", package, "Depends", cwd=tmp_path)
-    assert all(name in depends for name in ("openmpi-bin", "libhdf5", "libhwloc", "libstdc++"))
+    assert all(name in depends for name in ("openmpi-bin", "libisal", "libhwloc", "libstdc++"))
     call("dpkg-deb", "--extract", package, "root", cwd=tmp_path)
     assert_runs(tmp_path / "root/usr", tmp_path)
 
