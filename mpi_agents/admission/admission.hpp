@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -60,6 +61,7 @@ struct Decision {
   std::vector<std::uint32_t> starts;  // Positions among the applicants.
   // When to decide again if nothing else happens. Finite whenever something that fits was left waiting.
   Seconds review = never;
+  std::optional<std::uint32_t> awaited;  // The applicant that tokens are kept back for.
   std::uint32_t start_limit = 0;
   double objective = 0;
 };

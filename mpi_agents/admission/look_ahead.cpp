@@ -15,6 +15,10 @@ constexpr std::size_t search_budget = 100'000;
 
 constexpr std::uint64_t bit(std::uint32_t job) { return std::uint64_t{1} << job; }
 
+bool is_at_risk(const PlannedStart& task) {
+  return task.latest_start >= Seconds{0} && task.start > safe_slack * task.latest_start;
+}
+
 }  // namespace
 
 double LookAhead::distance_from_full(const Tokens& free) const {
@@ -38,8 +42,8 @@ void LookAhead::roll_out(StartPlan& plan) const {
     task.start = plan.left.place(task.need, task.duration);
     if (task.start > task.latest_start) {
       plan.missing_jobs |= bit(task.job);
-    } else if (task.start > Seconds{0}) {
-      risk += risk_without_slack_ * (task.start / task.latest_start);
+    } else if (is_at_risk(task)) {
+      risk += risk_without_slack_ * (task.start / task.latest_start - safe_slack);
     }
     delay += task.start / step_;
     queued += std::min(std::ceil(task.start / step_), steps);
@@ -50,8 +54,9 @@ void LookAhead::roll_out(StartPlan& plan) const {
   }
   const ObjectiveWeights& weights = settings_.weights;
   const double count = plan.tasks.size();
+  plan.danger = std::popcount(plan.missing_jobs) + risk;
   plan.objective =
-      weights.misses * (std::popcount(plan.missing_jobs) + risk) +
+      weights.misses * plan.danger +
       (weights.delay * delay / count + weights.profile * distance + weights.queue * queued / count) / steps;
 }
 
@@ -64,7 +69,8 @@ bool LookAhead::try_moving(std::uint64_t jobs, bool to_front) {
   std::ranges::copy_if(movable, std::back_inserter(trial_.tasks), leads);
   std::ranges::remove_copy_if(movable, std::back_inserter(trial_.tasks), leads);
   roll_out(trial_);
-  if (trial_.objective >= best_.objective - 1e-9) return false;
+  // Putting a large task off always shortens the others' waits, at this decision and at each one after it.
+  if (trial_.objective >= best_.objective - 1e-9 || trial_.danger > best_.danger) return false;
   std::swap(best_, trial_);
   return true;
 }
@@ -78,17 +84,24 @@ const StartPlan& LookAhead::plan(const Tokens& capacity, const TokenProfile& pro
   fixed_ = fixed;
   trials_left_ = std::max<std::size_t>(search_budget / (tasks.size() * (profile.size() + tasks.size())), 1);
   Seconds total{0};
-  std::uint64_t firm_jobs = 0;
+  std::uint64_t firm_jobs = 0, late_jobs = 0;
   for (const PlannedStart& task : tasks) {
     total += task.duration;
     if (is_finite(task.latest_start)) firm_jobs |= bit(task.job);
+    if (task.latest_start < Seconds{0}) late_jobs |= bit(task.job);
   }
   step_ = std::max(total / (steps_per_task * tasks.size()), min_step);
 
   best_.tasks.assign(tasks.begin(), tasks.end());
   roll_out(best_);
-  const auto at_risk = [](const PlannedStart& task) { return task.start > safe_slack * task.latest_start; };
-  for (bool improved = std::ranges::any_of(best_.tasks, at_risk); improved;) {
+  if (std::ranges::none_of(best_.tasks, is_at_risk)) return best_;
+  if (late_jobs != 0) {
+    std::ranges::sort(std::span(best_.tasks).subspan(fixed), {}, [&](const PlannedStart& task) {
+      return std::pair(late_jobs >> task.job & 1, task.position);
+    });
+    roll_out(best_);
+  }
+  for (bool improved = true; improved;) {
     improved = false;
     for (std::uint64_t left = firm_jobs; left != 0; left &= left - 1) {
       improved |= try_moving(bit(std::countr_zero(left)), false);

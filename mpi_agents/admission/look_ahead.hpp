@@ -20,6 +20,7 @@ struct StartPlan {
   std::vector<PlannedStart> tasks;  // Each takes the earliest room that those before it leave.
   TokenProfile left;
   std::uint64_t missing_jobs = 0;  // A bit for each.
+  double danger = 0;               // The first term of the objective, unweighted.
   double objective = 0;
 };
 
@@ -29,7 +30,8 @@ class LookAhead {
 
   explicit LookAhead(const AdmissionSettings& settings) : settings_(settings) {}
 
-  // The first `fixed` tasks stay first, and the tasks of a job keep their order. The work is bounded.
+  // The order stands unless it endangers a deadline that can still be met. The first `fixed` tasks stay
+  // first, and the tasks of a job keep their order. The work is bounded.
   const StartPlan& plan(const Tokens& capacity, const TokenProfile& profile,
                         std::span<const PlannedStart> tasks, std::size_t fixed, double miss_rate);
   // The length of a step of the last plan: a fraction of its tasks' mean duration.

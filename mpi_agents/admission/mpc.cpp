@@ -87,7 +87,7 @@ Seconds MpcAdmission::set_aside_for(const Applicant& applicant) const {
                                                 : std::max(applicant.duration, guessed_duration_));
 }
 
-// Takes the most urgent applicants, with the jobs that are late already last. Returns how many of them must
+// Takes the most urgent applicants, of only a few jobs that are late already. Returns how many of them must
 // stay first: the policy's first choice does, once it has been passed over for long.
 std::size_t MpcAdmission::choose_tasks(const NodeState& node, std::span<const Applicant> applicants) {
   tasks_.clear();
@@ -117,11 +117,7 @@ std::size_t MpcAdmission::choose_tasks(const NodeState& node, std::span<const Ap
     total += duration;
   }
   const Seconds waited = node.now - applicants[0].ready;
-  const std::size_t fixed = waited > patience * total / tasks_.size() ? 1 : 0;
-  std::ranges::sort(std::span(tasks_).subspan(fixed), {}, [&](const PlannedStart& task) {
-    return std::pair(late_jobs >> task.job & 1, task.position);
-  });
-  return fixed;
+  return waited > patience * total / tasks_.size() ? 1 : 0;
 }
 
 void MpcAdmission::apply(const StartPlan& plan, const NodeState& node, std::span<const Applicant> applicants,
@@ -148,6 +144,9 @@ void MpcAdmission::apply(const StartPlan& plan, const NodeState& node, std::span
     }
   }
   if (held_back) {
+    const auto first =
+        std::ranges::find_if(plan.tasks, [](const PlannedStart& task) { return task.start > Seconds{0}; });
+    if (first != plan.tasks.end()) decision_.awaited = first->position;
     decision_.review =
         node.now + std::max({look_ahead_.step(), survival * (node.now - blocked_.since), min_review});
   }

@@ -22,6 +22,7 @@ class Starter {
     const double adaptive = millicpus > 0 ? beta * free_.millicpus * admissible / millicpus : admissible;
     decision.starts.clear();
     decision.review = never;
+    decision.awaited.reset();
     decision.objective = 0;
     decision.start_limit = static_cast<std::uint32_t>(
         std::min({static_cast<double>(node.pool_room), std::max(adaptive, 1.0), admissible}));

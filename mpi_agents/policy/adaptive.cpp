@@ -5,6 +5,7 @@
 
 #include "mpi_agents/policy/backlog.hpp"
 #include "mpi_agents/policy/peers.hpp"
+#include "mpi_agents/policy/savers.hpp"
 
 namespace weft {
 namespace {
@@ -32,7 +33,12 @@ struct Head {
 class Adaptive final : public Policy {
  public:
   explicit Adaptive(Worker& worker)
-      : worker_(worker), plan_(worker.plan), self_(worker.context.self), peers_(worker), backlog_(worker) {
+      : worker_(worker),
+        plan_(worker.plan),
+        self_(worker.context.self),
+        peers_(worker),
+        savers_(worker),
+        backlog_(worker) {
     for (const TaskClass& kind : plan_.classes) {
       if (kind.least.millicpus > 0) least_millicpus_ = std::min(least_millicpus_, kind.least.millicpus);
     }
@@ -43,7 +49,7 @@ class Adaptive final : public Policy {
   Activity choose() override {
     Runner& runner = worker_.runner;
     const std::size_t ahead = worker_.batch_room();
-    if (!runner.has_room() && ahead == 0) co_return peers_.publish();
+    if (!runner.has_room() && ahead == 0) co_return publish();
     // An agent that starts one task at a time has no use for more than the head of each queue.
     plans_ = runner.capacity().millicpus >= 2 * least_millicpus_;
     std::size_t depth = ahead + view_depth();
@@ -56,8 +62,9 @@ class Adaptive final : public Policy {
     }
     const bool compares = peers_.differ() && must_compare(ahead > 0);
     if (compares) co_await leave_to_faster(depth);
-    if (candidates_.empty()) co_return peers_.publish();
-    const bool started = runner.has_room() && admit();
+    if (candidates_.empty()) co_return publish();
+    if (would_save_for_scarce()) co_await leave_to_savers();
+    const bool started = runner.has_room() && !candidates_.empty() && admit();
     if (ahead > 0 && !compares) choose_ahead(ahead);
 
     std::erase_if(worker_.hand, [&](const Held& held) { return held.offers == gone; });
@@ -65,7 +72,7 @@ class Adaptive final : public Policy {
     if (!wanted_.empty()) co_await worker_.claim(wanted_, taken_);
     if (!taken_.empty()) co_await worker_.take(taken_);
     wanted_.clear();
-    peers_.publish();
+    publish();
     if (started && runner.has_room()) worker_.stir();
   }
 
@@ -142,6 +149,37 @@ class Adaptive final : public Policy {
     std::erase_if(candidates_, [](const Candidate& one) { return one.chosen; });
   }
 
+  // Whether the task would hold up others on this agent, as it may on more agents than can get one like it.
+  bool is_contested(const Candidate& one) const {
+    return one.in_hand == nullptr && !fits(one) && savers_.is_scarce(one.seen.ref);
+  }
+
+  bool fits(const Candidate& one) const {
+    return plan_.need(one.seen.ref, self_).fits_in(worker_.runner.free());
+  }
+
+  bool would_save_for_scarce() const {
+    if (!plans_ || worker_.context.settings.admission.kind != AdmissionKind::mpc) return false;
+    return std::ranges::any_of(candidates_, [&](const Candidate& one) { return is_contested(one); });
+  }
+
+  Activity leave_to_savers() {
+    co_await savers_.read();
+    std::map<std::uint32_t, bool> covered;  // By queue.
+    std::erase_if(candidates_, [&](const Candidate& one) {
+      if (!is_contested(one)) return false;
+      const auto [entry, is_new] = covered.try_emplace(plan_.task(one.seen.ref).queue);
+      if (is_new) entry->second = savers_.is_covered(one.seen.ref);
+      return entry->second;
+    });
+  }
+
+  void publish() {
+    peers_.publish();
+    if (const auto ref = std::exchange(awaited_, std::nullopt)) return savers_.save_for(*ref);
+    savers_.stop();
+  }
+
   // Urgency, less pressing by the time that this agent would lose against work that suits it best.
   Seconds rank(TaskRef ref) const {
     const PlannedTask& task = plan_.task(ref);
@@ -199,6 +237,8 @@ class Adaptive final : public Policy {
 
     const Decision& decision = worker_.runner.admission().decide(worker_.runner.node(), applicants_);
     for (const std::uint32_t position : decision.starts) pick(candidates_[position]);
+    if (decision.awaited && savers_.is_scarce(candidates_[*decision.awaited].seen.ref))
+      awaited_ = candidates_[*decision.awaited].seen.ref;
     worker_.stir_at(decision.review);
     worker_.last_decision.start_limit = decision.start_limit;
     worker_.last_decision.objective = decision.objective;
@@ -229,6 +269,7 @@ class Adaptive final : public Policy {
   AgentId self_;
   std::int64_t least_millicpus_ = millicpus_per_cpu;
   Peers peers_;
+  Savers savers_;
   Backlog backlog_;
   std::map<std::uint32_t, Head> heads_;  // By queue.
   std::uint32_t round_ = 0;
@@ -238,6 +279,7 @@ class Adaptive final : public Policy {
   std::vector<Applicant> applicants_;
   std::vector<Sighting> wanted_;
   std::vector<Held> taken_;
+  std::optional<TaskRef> awaited_;  // What this round has kept tokens back for.
 };
 
 }  // namespace

@@ -20,8 +20,8 @@ constexpr double grace_per_duration = 0.002;
 Peers::Peers(Worker& worker)
     : worker_(worker),
       plan_(worker.plan),
-      region_(plan_.regions[worker.access.seat().region]),
-      seat_(worker.access.seat().number) {
+      seat_(worker.access.seat().number),
+      row_(worker.access, SeatWords::Row::free_at) {
   for (const AgentId agent : plan_.members(worker.access.seat().region))
     cpus_ += plan_.cluster().agents[agent].capacity.cpus();
   for (const TaskClass& kind : plan_.classes) {
@@ -51,23 +51,15 @@ void Peers::publish() {
   // Tasks that are over in a moment keep nobody waiting, and are not worth an operation each.
   if (worker_.runner.recent_duration() < grace && Seconds{end / ticks_per_second} < node.now + grace)
     word = 0;
-  if (word == published_) return;
-  worker_.access.detach([](Access& access, Address address, Word change) -> Activity {
-    Batch batch(access);
-    batch.add(access.seat().region, address, static_cast<std::int64_t>(change));
-    co_await batch.apply();
-  }(worker_.access, region_.policy_words + seat_, word - std::exchange(published_, word)));
+  row_.post(word);
 }
 
 Activity Peers::read() {
-  const RegionId region = worker_.access.seat().region;
-  Batch batch(worker_.access);
-  batch.read(region, region_.policy_words, region_.seat_count);
-  co_await batch.apply();
+  co_await row_.read(words_);
   const Seconds now = worker_.context.now;
   peers_.clear();
-  for (const AgentId agent : plan_.members(region)) {
-    const Word word = batch[peers_.size()];
+  for (const AgentId agent : plan_.members(worker_.access.seat().region)) {
+    const Word word = words_[peers_.size()];
     const double cpus = plan_.cluster().agents[agent].capacity.cpus();
     const Seconds end{(word >> cpu_bits) / ticks_per_second};
     // A task that has overrun is expected to do so by as much again.

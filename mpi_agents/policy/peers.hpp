@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "mpi_agents/agent/worker.hpp"
+#include "mpi_agents/policy/seat_words.hpp"
 
 namespace weft {
 
@@ -44,12 +45,12 @@ class Peers {
 
   Worker& worker_;
   const Plan& plan_;
-  const Region& region_;
   std::uint32_t seat_;
   bool differ_ = false;
   double best_share_ = 1e-9;
   double cpus_ = 0;  // Of the region.
-  Word published_ = 0;
+  SeatWords row_;
+  std::vector<Word> words_;
   std::vector<Peer> peers_;
   // The first task that was left to an agent with room, and since when.
   std::optional<std::pair<TaskRef, Seconds>> left_;

@@ -1,11 +1,12 @@
 #include "mpi_agents/policy/policy.hpp"
 
 #include "mpi_agents/agent/worker.hpp"
+#include "mpi_agents/policy/seat_words.hpp"
 
 namespace weft {
 
 PolicyWords policy_words(PolicyKind policy) {
-  if (policy == PolicyKind::adaptive) return {.per_seat = 1, .per_job = 1};
+  if (policy == PolicyKind::adaptive) return {.per_seat = SeatWords::row_count, .per_job = 1};
   return policy == PolicyKind::reserve ? PolicyWords{.per_job = 1, .per_task = 1} : PolicyWords{};
 }
 

@@ -8,7 +8,6 @@
 namespace weft::testing {
 namespace {
 
-constexpr double overhead = 0.02;
 using Speeds = std::map<std::string, double, std::less<>>;
 using Dues = std::map<long, double>;
 
@@ -183,6 +182,44 @@ TEST(Adaptive, RefusesNothingThatFitsOrMustFinish) {
   EXPECT_EQ(Simulated(equal_agents(1), {kept, kept}).ledger.counts()[TaskState::done], 2);
   const Job tight = sketch_job({{5}, {5, {0}}}, droppable(10.1));
   EXPECT_EQ(Simulated(equal_agents(2), {tight, tight}).ledger.counts()[TaskState::done], 4);
+}
+
+// Eight nodes of eight CPUs with small jobs that have time to spare, and then one task that fills a node.
+Simulated one_large_among_small(std::uint64_t seed, Seconds deadline) {
+  Dice dice(seed);
+  std::vector<Job> jobs;
+  for (int number = 0; number < 100; ++number) {
+    std::vector<TaskSketch> tasks(8);
+    for (TaskSketch& task : tasks) task = {.work = 10, .actual = dice.between(1, 19)};
+    jobs.push_back(sketch_job(tasks, {.deadline = Seconds{5000}}));
+  }
+  TaskSketch large{10};
+  large.traits.tokens.millicpus = 8 * millicpus_per_cpu;
+  jobs.push_back(sketch_job({large}, {.arrival = Seconds{30}, .deadline = deadline}));
+  return {equal_agents(8, 8), jobs};
+}
+
+TEST(Adaptive, DoesNotPutALargeTaskOffForJobsWithTimeToSpare) {
+  for (std::uint64_t seed = 1; seed <= 5; ++seed) {
+    for (const double deadline : {5, 80}) {
+      // It waits at most for the longest small task, whether it is late already or has slack.
+      EXPECT_LT(one_large_among_small(seed, Seconds{deadline}).ledger.finish(JobId(100)).count(),
+                30 + 2 * 19 + 10);
+    }
+  }
+}
+
+TEST(Adaptive, EmptiesOnlyAFewNodesForOneLargeTask) {
+  for (std::uint64_t seed = 1; seed <= 5; ++seed) {
+    const Simulated run = one_large_among_small(seed, Seconds{80});
+    double busy = 0;
+    for (const auto& [agent, attempt] : run.attempts) {
+      const auto within = [](Seconds time) { return std::clamp(time.count(), 30.0, 80.0); };
+      busy += attempt.begun.granted.cpus() * (within(attempt.ending.end) - within(attempt.begun.start));
+    }
+    // Emptying one node idles about 70 CPU seconds.
+    EXPECT_LT(64 * 50 - busy, 2.5 * 70) << seed;
+  }
 }
 
 TEST(Adaptive, DoesNotStarveALargeChildAmongTasksThatOverrun) {

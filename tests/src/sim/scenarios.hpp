@@ -25,6 +25,13 @@ struct TaskSketch {
   bool any = false;
 };
 
+// What messages may add to a simulated time.
+inline constexpr double overhead = 0.01;
+
+inline std::vector<TaskSketch> bag(std::size_t count, double work) {
+  return std::vector(count, TaskSketch{work});
+}
+
 inline Job sketch_job(const std::vector<TaskSketch>& tasks, const JobTerms& terms = {},
                       const std::string& name = "job") {
   JobBuilder builder(name, "sketch");

@@ -1,0 +1,45 @@
+// Deaths, stalls and lost records, in the simulator.
+#include <gtest/gtest.h>
+
+#include "tests/src/sim/scenarios.hpp"
+
+namespace weft::testing {
+namespace {
+
+TEST(Recovery, TheTwinTakesOverAndLivingAgentsKeepTheirTasks) {
+  Scenario scenario = equal_agents(4);
+  scenario.kills = {{AgentId(0), Seconds{5}}};
+  const Simulated run(scenario, {sketch_job(bag(4, 10))});
+  EXPECT_EQ(run.count(EventKind::death), 1);
+  EXPECT_EQ(run.count(EventKind::takeover), 1);
+  EXPECT_EQ(run.attempts.size(), 4);
+  EXPECT_EQ(run.ledger.lost().size(), 1);
+  EXPECT_EQ(run.ledger.agents()[2].record.role, Role::controller);
+  EXPECT_NEAR(run.makespan(), 20, overhead);
+}
+
+TEST(Recovery, SurvivesBothControllersAndAWholeRegion) {
+  Scenario scenario = equal_agents(9);
+  scenario.settings.region_size = 3;
+  for (const std::uint32_t rank : {0, 1, 6, 7, 8}) scenario.kills.push_back({AgentId(rank), Seconds{2.5}});
+  const Simulated run(scenario, {sketch_job(bag(60, 1))});
+  EXPECT_EQ(run.count(EventKind::death), 5);
+  EXPECT_EQ(run.ledger.counts()[TaskState::done], 60);
+}
+
+void survive_chaos(std::uint64_t seed) {
+  Dice dice(seed);
+  Scenario scenario = dice.scenario();
+  scenario.chaos = true;
+  EXPECT_NO_THROW(Simulated(scenario, dice.jobs())) << "seed " << seed;
+}
+
+TEST(Recovery, ChaosBreaksNoInvariant) {
+  for (std::uint64_t seed = 1; seed <= seed_count(400); ++seed) survive_chaos(seed);
+}
+
+// A controller wakes from a stall to find that its twin has died, and that it has been expelled itself.
+TEST(Recovery, AnExpelledAgentClaimsNoEpoch) { survive_chaos(7773); }
+
+}  // namespace
+}  // namespace weft::testing
