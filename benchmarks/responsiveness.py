@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Measures how soon Weft starts, hands over and takes a submitted job, and what waiting costs.
 
 Across hosts: python3 tests/e2e/hosts.py benchmarks/responsiveness.py --hosts alpha,beta,gamma

@@ -1,16 +1,26 @@
-"""Runs a graph on two worker processes of Parsl, Dask or TaskVine. Usage: python_peers.py NAME GRAPH.json"""
+"""Runs a graph on two worker processes of Parsl, Dask or TaskVine.
+
+Usage: python_peers.py NAME GRAPH.json RUNS
+What these learn lasts only while they live, so all the runs share one start. Their times go to times.json.
+"""
 
 import json
 import os
 import shlex
+import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
-Graph = list[tuple[list[str], list[int]]]
+from workloads import Graph, Task, bag
+
+Run = Callable[[Graph], None]
 
 
 def run_command(argv: list[str], folder: str, inputs: Sequence[None] = ()) -> None:
@@ -18,51 +28,81 @@ def run_command(argv: list[str], folder: str, inputs: Sequence[None] = ()) -> No
     subprocess.run(argv, cwd=folder, check=True)
 
 
-def run_parsl(graph: Graph) -> None:
+@contextmanager
+def parsl_session() -> Iterator[Run]:
     import parsl
     from parsl.executors import HighThroughputExecutor
 
-    executor = HighThroughputExecutor(address="127.0.0.1", max_workers_per_node=2)
-    with parsl.load(parsl.Config(executors=[executor], usage_tracking=0, initialize_logging=False)):
+    def run(graph: Graph) -> None:
         app = parsl.python_app(run_command)
         futures: list[Any] = []
-        for argv, parents in graph:
-            futures.append(app(argv, os.getcwd(), inputs=[futures[parent] for parent in parents]))
+        for task in graph:
+            futures.append(app(task.argv, os.getcwd(), inputs=[futures[parent] for parent in task.parents]))
         for future in futures:
             future.result()
 
+    executor = HighThroughputExecutor(address="127.0.0.1", max_workers_per_node=2)
+    with parsl.load(parsl.Config(executors=[executor], usage_tracking=0, initialize_logging=False)):
+        yield run
 
-def run_dask(graph: Graph) -> None:
+
+@contextmanager
+def dask_session() -> Iterator[Run]:
     from distributed import Client, LocalCluster
 
-    tasks = {f"t{number}": (run_command, argv, os.getcwd(), [f"t{parent}" for parent in parents])
-             for number, (argv, parents) in enumerate(graph)}
+    def run(graph: Graph) -> None:
+        token = uuid4().hex  # Durations are learnt by what comes before it.
+        keys = [(f"{task.stage}-{token}", number) for number, task in enumerate(graph)]
+        client.get({key: (run_command, task.argv, os.getcwd(), [keys[parent] for parent in task.parents])
+                    for key, task in zip(keys, graph)}, keys)
+
     with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
         with Client(cluster) as client:
-            client.get(tasks, list(tasks))
+            yield run
 
 
-def run_taskvine(graph: Graph) -> None:
+@contextmanager
+def taskvine_session() -> Iterator[Run]:
     from ndcctools import taskvine
 
-    manager = taskvine.Manager(port=0)
-    order = TopologicalSorter({number: parents for number, (_, parents) in enumerate(graph)})
-    order.prepare()
-    command = ["vine_worker", "--cores=2", "--single-shot", "127.0.0.1", str(manager.port)]
-    with subprocess.Popen(command) as worker:
+    def run(graph: Graph) -> None:
+        order = TopologicalSorter({number: task.parents for number, task in enumerate(graph)})
+        order.prepare()
         while order.is_active():
             for number in order.get_ready():
-                task = taskvine.Task(f"cd {shlex.quote(os.getcwd())} && exec {shlex.join(graph[number][0])}")
+                line = shlex.join(graph[number].argv)
+                task = taskvine.Task(f"cd {shlex.quote(os.getcwd())} && exec {line}")
                 task.set_cores(1)
+                task.set_category(graph[number].stage)
                 task.set_tag(str(number))
                 manager.submit(task)
             if ended := manager.wait(5):
                 assert ended.successful()
                 order.done(int(ended.tag))
-        worker.terminate()
+
+    manager = taskvine.Manager(port=0)
+    command = ["vine_worker", "--cores=2", "--single-shot", "127.0.0.1", str(manager.port)]
+    with subprocess.Popen(command) as worker:
+        try:
+            yield run
+        finally:
+            worker.terminate()
+
+
+def main(name: str, graph_file: str, runs: str) -> None:
+    os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"  # Where their workers are.
+    graph = [Task(**task) for task in json.loads(Path(graph_file).read_text())]
+    times = []
+    with {"parsl": parsl_session, "dask": dask_session, "taskvine": taskvine_session}[name]() as run:
+        run(bag(2))  # Workers may start only with the first task.
+        for _ in range(int(runs)):
+            shutil.rmtree("out")
+            os.mkdir("out")
+            began = time.perf_counter()
+            run(graph)
+            times.append(time.perf_counter() - began)
+    Path("times.json").write_text(json.dumps(times))
 
 
 if __name__ == "__main__":
-    os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"  # Where their workers are.
-    runners = {"parsl": run_parsl, "dask": run_dask, "taskvine": run_taskvine}
-    runners[sys.argv[1]](json.loads(Path(sys.argv[2]).read_text()))
+    main(*sys.argv[1:])

@@ -5,10 +5,10 @@ import shlex
 import shutil
 import subprocess
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from workloads import NOTHING, Graph
+from workloads import NOTHING, Graph, Task, shell
 
 # Writes the tool's input into the folder, and gives the command; or None if it cannot run such a graph.
 Prepare = Callable[[Graph, Path], list[str] | None]
@@ -19,6 +19,8 @@ class Tool:
     name: str
     prepare: Prepare
     installed: bool
+    is_slow: bool = False  # It is timed once, on a fifth of the tasks.
+    has_session: bool = False  # Its command takes a number of runs, and times them.
 
 
 def weft(binary: Path, *options: str) -> Prepare:
@@ -46,18 +48,27 @@ def ninja(graph: Graph, folder: Path) -> list[str]:
     return ["ninja", "-j2"]
 
 
-def is_bag_of_one_command(graph: Graph) -> bool:
-    return all(not task.parents and task.argv == graph[0].argv for task in graph)
+def chains_of(graph: Graph) -> list[str] | None:
+    """A line of shell for each chain, if the graph is nothing but several chains of shell commands."""
+    lines: list[str] = []
+    for number, task in enumerate(graph):
+        if task.argv != shell(task.argv[-1]) or task.parents not in ([], [number - 1]):
+            return None
+        lines.append(f"{lines.pop()} && {task.argv[-1]}" if task.parents else task.argv[-1])
+    return lines
 
 
 def line_by_line(*command: str) -> Prepare:
-    """For tools that know no dependencies. A line holds the program's last argument."""
+    """For tools that know no dependencies. They can run a bag, or chains and then one last task."""
     def prepare(graph: Graph, folder: Path) -> list[str] | None:
-        if not is_bag_of_one_command(graph):
+        each_line = [*command, "-a", "lines"]
+        if all(task == Task(NOTHING) for task in graph):
+            (folder / "lines").write_text("x\n" * len(graph))
+            return each_line + NOTHING
+        if not (lines := chains_of(graph[:-1])):
             return None
-        *program, last = graph[0].argv + (["x"] if graph[0].argv == NOTHING else [])
-        (folder / "lines").write_text(f"{last}\n" * len(graph))
-        return [*command, "-a", "lines", *program]
+        (folder / "lines").write_text("\n".join(lines))
+        return shell(f"{shlex.join([*each_line, '/bin/sh', '-c'])} && {shlex.join(graph[-1].argv)}")
     return prepare
 
 
@@ -83,18 +94,18 @@ LOOPBACK_ONLY = ["unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set
 
 def python_peer(name: str, module: str, python: str) -> Tool:
     def prepare(graph: Graph, folder: Path) -> list[str]:
-        (folder / "graph.json").write_text(json.dumps([[task.argv, task.parents] for task in graph]))
+        (folder / "graph.json").write_text(json.dumps([asdict(task) for task in graph]))
         return [*LOOPBACK_ONLY, python, str(Path(__file__).with_name("python_peers.py")), name, "graph.json"]
 
     probe = f"import importlib.util as u; assert u.find_spec({module!r})"
     found = bool(shutil.which("unshare")) and subprocess.run(
         [*LOOPBACK_ONLY, python, "-c", probe], capture_output=True).returncode == 0
-    return Tool(name, prepare, found)
+    return Tool(name, prepare, found, is_slow=True, has_session=True)
 
 
 def all_tools(build: Path, python: str) -> list[Tool]:
-    def on_path(name: str, prepare: Prepare) -> Tool:
-        return Tool(name, prepare, bool(shutil.which(name)))
+    def on_path(name: str, prepare: Prepare, is_slow: bool = False) -> Tool:
+        return Tool(name, prepare, bool(shutil.which(name)), is_slow)
 
     binary, spawn_floor = build / "weft", build / "benchmarks" / "spawn_floor"
     empty = build / "benchmarks" / "empty_mpi"
@@ -105,7 +116,7 @@ def all_tools(build: Path, python: str) -> list[Tool]:
             Tool("empty-mpi", empty_mpi(empty), empty.exists()),
             on_path("xargs", line_by_line("xargs", "-P2", "-n1", "-d", "\n")),
             on_path("ninja", ninja),
-            on_path("parallel", line_by_line("parallel", "-j2", "--quote")),
+            on_path("parallel", line_by_line("parallel", "-j2", "--quote"), is_slow=True),
             python_peer("parsl", "parsl", python),
             python_peer("dask", "distributed", python),
             python_peer("taskvine", "ndcctools", python)]
