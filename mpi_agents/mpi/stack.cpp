@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 #include <string_view>
@@ -30,14 +31,23 @@ std::optional<std::string> parameter_in(const std::string& path, std::string_vie
   return std::nullopt;
 }
 
-// Debian's package switches off the only one-sided component that reaches other hosts over TCP.
-bool debian_excludes_pt2pt() {
+// The components of a framework that Debian's package switches off, as "^a,b". Empty for any other choice,
+// and for any other build, whose settings may lie anywhere.
+std::string excluded_by_debian(std::string_view framework) {
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
   int length = 0;
   MPI_Get_library_version(version.data(), &length);
-  if (std::string_view(version.data()).find("Debian") == std::string_view::npos) return false;
-  const std::string chosen = parameter_in("/etc/openmpi/openmpi-mca-params.conf", "osc").value_or("");
-  return chosen.find('^') != std::string::npos && chosen.find("pt2pt") != std::string::npos;
+  if (std::string_view(version.data()).find("Debian") == std::string_view::npos) return "";
+  std::string chosen = parameter_in("/etc/openmpi/openmpi-mca-params.conf", framework).value_or("");
+  std::erase_if(chosen, [](char letter) { return letter == ' ' || letter == '\t'; });
+  return chosen.starts_with('^') ? chosen : "";
+}
+
+// Omni-Path and True Scale adapters are listed there too.
+bool has_rdma_adapter() {
+  std::error_code missing;
+  return std::filesystem::directory_iterator("/sys/class/infiniband", missing) !=
+         std::filesystem::directory_iterator();
 }
 
 }  // namespace
@@ -92,7 +102,11 @@ void tune_mpi_stack() {
   if (mpi_stack() != MpiStack::open_mpi_4) return;
   // With poll(), a send to a peer that has just died can spin for ever.
   prefer_mca("opal_event_include", "epoll");
-  if (debian_excludes_pt2pt()) prefer_mca("osc", "sm,pt2pt");
+  // The only one-sided component that reaches other hosts over TCP.
+  if (excluded_by_debian("osc").find("pt2pt") != std::string::npos) prefer_mca("osc", "sm,pt2pt");
+  // Merely loading the PSM libraries takes 0.2 s.
+  if (const std::string excluded = excluded_by_debian("mtl"); !excluded.empty() && !has_rdma_adapter())
+    prefer_mca("mtl", excluded + ",psm,psm2");
 }
 
 }  // namespace weft
