@@ -3,8 +3,8 @@ project(weft VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WEFT_TESTS "Build the tests" OFF)
 option(WEFT_BENCHMARKS "Build the benchmarks" OFF)
-option(WEFT_FUZZ "Build the libFuzzer targets, and everything with sanitizers; needs Clang" OFF)
 option(WEFT_WERROR "Treat warnings in the source as errors" OFF)
+set(WEFT_SANITIZE "" CACHE STRING "address (with undefined behaviour, and the fuzzers) or thread; needs Clang")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -17,9 +17,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(src/package/dependencies.cmake)
 
-if(WEFT_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
-  add_link_options(-fsanitize=address,undefined)
+if(WEFT_SANITIZE)
+  include(tests/sanitizers/flags.cmake)
 endif()
 
 # Parsing these takes much of each file's time to compile. A compiler cache does better without.
@@ -63,7 +62,7 @@ if(WEFT_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
-if(WEFT_FUZZ)
+if(WEFT_SANITIZE STREQUAL address)
   add_subdirectory(tests/fuzz)
 endif()
 if(WEFT_BENCHMARKS)

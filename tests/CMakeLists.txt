@@ -18,7 +18,7 @@ weft_layer_tests(mpi_agents weft_agents)
 weft_layer_tests(src weft_program)
 
 # One suite for the windows, on a lone agent and on real ranks.
-add_executable(rank_tests mpi_agents/mpi/on_ranks.cpp)
+add_executable(rank_tests mpi_agents/mpi/on_ranks.cpp sanitizers/mpi_leaks.cpp)
 target_link_libraries(rank_tests PRIVATE weft_agents GTest::gtest)
 target_compile_options(rank_tests PRIVATE -O0)
 add_test(NAME one_rank COMMAND rank_tests)
@@ -28,5 +28,5 @@ set_tests_properties(four_ranks PROPERTIES TIMEOUT 120 ENVIRONMENT
 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe")
 
 # The MPI program that e2e/test_library.py launches.
-add_executable(library_user e2e/library_user.cpp)
+add_executable(library_user e2e/library_user.cpp sanitizers/mpi_leaks.cpp)
 target_link_libraries(library_user PRIVATE weft::weft)

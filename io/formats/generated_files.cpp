@@ -1,6 +1,6 @@
 #include "io/formats/generated_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>  // With core.h alone, Clang cannot link format_to against a fmt 9 that GCC built.
 
 #include <iterator>
 #include <utility>

@@ -63,7 +63,9 @@ void Worker::halt() {
 void Worker::stir() {
   if (std::exchange(stirred_, true) || !round_.done()) return;
   context.deferred.soon([this] {
-    if (!halted_ && round_.done()) round_ = work();
+    if (halted_ || !round_.done()) return;
+    round_ = work();
+    round_.let_run();
   });
 }
 

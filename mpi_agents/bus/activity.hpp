@@ -3,6 +3,7 @@
 #pragma once
 
 #include <coroutine>
+#include <exception>
 #include <utility>
 #include <vector>
 
@@ -12,6 +13,8 @@ class [[nodiscard]] Activity {
  public:
   struct promise_type {
     std::coroutine_handle<> waiter = std::noop_coroutine();
+    std::exception_ptr failure;
+    bool is_alone = false;
 
     struct ResumeWaiter : std::suspend_always {
       std::coroutine_handle<> await_suspend(std::coroutine_handle<promise_type> self) noexcept {
@@ -25,7 +28,11 @@ class [[nodiscard]] Activity {
     std::suspend_never initial_suspend() noexcept { return {}; }
     ResumeWaiter final_suspend() noexcept { return {}; }
     void return_void() {}
-    [[noreturn]] void unhandled_exception() { throw; }
+    // If an exception left the first call of a coroutine, GCC would free its frame twice.
+    void unhandled_exception() {
+      if (is_alone) throw;
+      failure = std::current_exception();
+    }
   };
 
   Activity() = default;
@@ -40,9 +47,17 @@ class [[nodiscard]] Activity {
 
   bool done() const { return !handle_ || handle_.done(); }
 
+  // Nobody will await it. Throws what it has thrown; what it throws later goes to whoever resumes it.
+  void let_run() {
+    await_resume();
+    if (handle_) handle_.promise().is_alone = true;
+  }
+
   bool await_ready() const { return done(); }
   void await_suspend(std::coroutine_handle<> waiter) { handle_.promise().waiter = waiter; }
-  void await_resume() const {}
+  void await_resume() const {
+    if (handle_ && handle_.promise().failure) std::rethrow_exception(handle_.promise().failure);
+  }
 
  private:
   explicit Activity(std::coroutine_handle<promise_type> handle) : handle_(handle) {}
@@ -54,6 +69,7 @@ class [[nodiscard]] Activity {
 class Background {
  public:
   void add(Activity activity) {
+    activity.let_run();
     if (activity.done()) return;
     if (running_.size() == running_.capacity()) {
       std::erase_if(running_, [](const Activity& one) { return one.done(); });

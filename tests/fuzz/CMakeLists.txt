@@ -1,8 +1,12 @@
-# Each .cpp file here is a libFuzzer program.
+# Coverage guides the search, so the layers that hold the parsers report it.
+set(guided -O1 -fno-omit-frame-pointer -fsanitize=fuzzer-no-link)
+target_compile_options(weft_jobs PRIVATE ${guided})
+target_compile_options(weft_io PRIVATE ${guided})
+file(GLOB parsers ${PROJECT_SOURCE_DIR}/src/cli/*options.cpp ${PROJECT_SOURCE_DIR}/src/run/slurm/*options.cpp)
+set_source_files_properties(${parsers} DIRECTORY ${PROJECT_SOURCE_DIR}
+                            PROPERTIES COMPILE_OPTIONS "${guided}" SKIP_PRECOMPILE_HEADERS ON)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-foreach(source ${sources})
-  get_filename_component(name ${source} NAME_WE)
-  add_executable(${name} ${source})
-  target_link_libraries(${name} PRIVATE weft_io)
-  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
-endforeach()
+add_executable(fuzz ${sources})
+target_link_libraries(fuzz PRIVATE weft_program)
+target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
