@@ -13,7 +13,7 @@ seq "$rows" | (cd in && xargs touch)
 { echo sample,file && seq "$rows" | sed 's|.*|s&,in/&|'; } > sheet.csv
 cat > job.yaml <<'END'
 tasks:
-  - {name: step, each: {table: sheet.csv}, command: "/bin/true {} {file}", inputs: ["{file}"]}
+  - {name: step, each: {table: sheet.csv, key: sample}, command: "/bin/true {} {file}", inputs: ["{file}"]}
 END
 
 timed() {

@@ -99,7 +99,9 @@ class ArgvMaker {
       whole = item_.fill(whole);
     } else {
       if (!setup_.empty()) note_scripts(split_commands(setup_, item_, environment_), command_);
-      whole = traits_.shell.empty() ? with_item_references(whole, item_) : self_contained(whole);
+      const bool has_variables =
+          traits_.shell.empty() && std::ranges::none_of(item_.placeholders_in(whole), &Placeholder::is_part);
+      whole = has_variables ? with_item_references(whole, item_) : self_contained(whole);
     }
     for (const auto word : job_.words(traits_.shell)) argv.push_back(item_.fill(word));
     if (argv.empty()) {
@@ -156,6 +158,11 @@ std::string stored_cwd(std::string_view base, std::string_view written) {
   if (written.empty()) return std::string(base);
   if (written.find('{') == std::string_view::npos) return path_from(base, written);
   return std::string(base).append(cwd_mark).append(written);
+}
+
+bool is_command_line(std::string_view program) {
+  const std::size_t space = program.find(' ');
+  return space != std::string_view::npos && space < program.find_first_of("/{");
 }
 
 bool is_bourne_shell(std::span<const std::string_view> shell) {

@@ -31,6 +31,9 @@ Command expand_command(const Job& job, TaskId task, std::span<const std::string>
 // Traits::cwd for a folder that is `written` relative to `base`, and may hold the item.
 std::string stored_cwd(std::string_view base, std::string_view written);
 
+// Whether what stands in a program's place is a whole command, such as "gzip -k x".
+bool is_command_line(std::string_view program);
+
 // Whether `shell` quotes as sh does. Into the text for any other, an item goes as it is.
 bool is_bourne_shell(std::span<const std::string_view> shell);
 

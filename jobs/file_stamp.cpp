@@ -2,7 +2,9 @@
 // remembers what it has learnt: a binary costs no system call, and an unchanged script costs one.
 #include <glob.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <ctime>
 #include <filesystem>
@@ -128,6 +130,13 @@ class ScriptCache {
 };
 
 }  // namespace
+
+const std::string* missing_input(const Command& command) {
+  const auto missing = std::ranges::find_if(command.inputs, [](const std::string& input) {
+    return ::access(input.c_str(), F_OK) != 0 && stamp_input(input) == 0;
+  });
+  return missing == command.inputs.end() ? nullptr : &*missing;
+}
 
 std::uint64_t stamp_files(const Command& command) {
   thread_local ScriptCache scripts;

@@ -21,5 +21,7 @@ std::vector<Fingerprint> fingerprint_tasks(const Job& job);
 // that the task runs directly. Taken as the task starts, because its parents may write them. 0 if there are
 // none. Safe to call from several OS threads.
 std::uint64_t stamp_files(const Command& command);
+// The first of the inputs that names no file, or null.
+const std::string* missing_input(const Command& command);
 
 }  // namespace weft

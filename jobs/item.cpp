@@ -1,6 +1,7 @@
 #include "jobs/item.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 namespace weft {
@@ -16,7 +17,38 @@ auto find_field(const std::vector<std::string_view>& names, std::string_view nam
   });
 }
 
+std::string_view without_folder(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+
+std::string_view without_ending(std::string_view path) {
+  const std::size_t dot = path.find_last_of("./");
+  return dot != std::string_view::npos && path[dot] == '.' ? path.substr(0, dot) : path;
+}
+
+std::string_view folder_of(std::string_view path) {
+  const std::size_t slash = path.rfind('/');
+  return slash == std::string_view::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
+}
+
+// A part of an item that is a path, written as GNU parallel does.
+struct Part {
+  std::string_view name;
+  std::string_view variable;
+  std::string_view (*of)(std::string_view);
+};
+
+constexpr std::array parts{
+    Part{".", "WEFT_PATH_STEM", without_ending}, Part{"/", "WEFT_FILE", without_folder},
+    Part{"//", "WEFT_FOLDER", folder_of},
+    Part{"/.", "WEFT_FILE_STEM", [](std::string_view path) { return without_ending(without_folder(path)); }}};
+
+const Part* find_part(std::string_view name) {
+  const auto found = std::ranges::find(parts, name, &Part::name);
+  return found == parts.end() ? nullptr : &*found;
+}
+
 }  // namespace
+
+bool Placeholder::is_part() const { return !is_escaped && find_part(field) != nullptr; }
 
 Item Item::of(const Job& job, TaskId task) {
   if (job.step(task).has_items == 0) return {};
@@ -35,12 +67,14 @@ std::optional<Placeholder> Item::placeholder_at(std::string_view written, std::s
   const auto field = find_field(field_names, name);
   const bool is_escaped_word =
       braces == 2 && !field_names.empty() && std::ranges::all_of(name, is_name_letter);
-  if (!name.empty() && field == field_names.end() && !is_escaped_word) return std::nullopt;
+  const Part* part = find_part(name);
+  if (!name.empty() && field == field_names.end() && part == nullptr && !is_escaped_word) return std::nullopt;
   const std::size_t length = name.size() + 2 * braces;
   if (braces == 2) return Placeholder{length, name, written.substr(at + 1, length - 2), true};
   if (name.empty()) return Placeholder{length, name, text};
   const std::string_view before = written.substr(0, at);
   if (before.ends_with('$') && !before.ends_with("\\$")) return std::nullopt;
+  if (part != nullptr) return Placeholder{length, part->name, part->of(text)};
   return Placeholder{length, *field, fields[field - field_names.begin()]};
 }
 
@@ -67,6 +101,7 @@ std::string Item::fill(std::string_view written) const {
 }
 
 std::string item_variable(std::string_view field) {
+  if (const Part* part = find_part(field)) return std::string(part->variable);
   std::string name = field.empty() ? "WEFT_ITEM" : "WEFT_ITEM_";
   for (const char letter : field) name += is_name_letter(letter) ? letter : '_';
   return name;

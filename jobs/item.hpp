@@ -1,4 +1,5 @@
-// A task's item and fields, and the places in a text that stand for them: {} and {field}.
+// A task's item and fields, and the places in a text that stand for them: {}, {field}, and for
+// the parts of a path {.}, {/}, {//} and {/.}.
 #pragma once
 
 #include <optional>
@@ -15,6 +16,9 @@ struct Placeholder {
   std::string_view field;  // Empty for the item.
   std::string_view value;
   bool is_escaped = false;  // {{}} or {{field}}, whose value is the same with single braces.
+
+  // The executor sets no variable for these.
+  bool is_part() const;
 };
 
 struct Item {

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <exception>
 
+#include "io/formats/spelling.hpp"
 #include "jobs/input_error.hpp"
 #include "src/cli/commands.hpp"
 
@@ -26,12 +27,23 @@ void open_standard_streams() {
   close(number);
 }
 
+int run_subcommand(const std::string& name, const weft::Arguments& words) {
+  std::vector<std::string_view> names;
+  for (const auto& command : weft::subcommands()) {
+    if (name == command.name) return command.run(words);
+    if (command.purpose != nullptr) names.emplace_back(command.name);
+  }
+  throw weft::InputError(fmt::format("unknown command '{}'{}", name,
+                                     weft::suggestion(name, names, "; `weft --help` lists them")));
+}
+
 int dispatch(const weft::Arguments& words) {
   if (words.empty()) {
     print_usage(stderr);
     return 2;
   }
   const std::string& name = words.front();
+  if (name == "help" && words.size() > 1) return run_subcommand(words[1], {"--help"});
   if (name == "--help" || name == "-h" || name == "help") {
     print_usage(stdout);
     return 0;
@@ -40,10 +52,7 @@ int dispatch(const weft::Arguments& words) {
     fmt::print("weft {}\n", WEFT_VERSION);
     return 0;
   }
-  for (const auto& command : weft::subcommands()) {
-    if (name == command.name) return command.run({words.begin() + 1, words.end()});
-  }
-  throw weft::InputError(fmt::format("unknown command '{}'; `weft --help` lists them", name));
+  return run_subcommand(name, {words.begin() + 1, words.end()});
 }
 
 }  // namespace

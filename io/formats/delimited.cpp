@@ -27,11 +27,17 @@ struct Row {
   std::size_t line = 0;
   std::vector<std::string> cells;
   bool open_quote = false;
+  bool is_comment = false;  // It opens with a # that is not in quotes.
 
   std::size_t filled() const {
     return std::count_if(cells.begin(), cells.end(), [](const auto& cell) { return !cell.empty(); });
   }
-  bool is_comment() const { return cells.front().starts_with('#'); }
+  // The rule under the headings of a Markdown or SQL table.
+  bool is_rule() const {
+    return std::ranges::all_of(cells, [](std::string_view cell) {
+      return cell.empty() || (cell.size() >= 3 && cell.find_first_not_of("-:+") == std::string_view::npos);
+    });
+  }
 };
 
 class RowReader {
@@ -44,6 +50,8 @@ class RowReader {
     while (at_ < text_.size()) {
       row.line = line_;
       row.open_quote = false;
+      if (text_.substr(at_).starts_with(byte_order_mark)) at_ += byte_order_mark.size();
+      row.is_comment = text_.substr(after_spaces(at_)).starts_with('#');
       std::size_t count = 0;
       do {
         if (count == row.cells.size()) row.cells.emplace_back();
@@ -51,7 +59,7 @@ class RowReader {
       } while (take(separator_));
       row.cells.resize(count);
       take_line_end();
-      if (row.open_quote || row.filled() > 0) return true;
+      if (row.open_quote || !row.is_rule()) return true;
     }
     return false;
   }
@@ -144,11 +152,13 @@ Layout try_separator(std::string_view text, char separator, const TableHints& hi
     if (row.cells.size() == width) most_filled = std::max(most_filled, row.filled());
   }
   const auto is_wide = [&](const Row& row) {
-    return row.filled() * 2 > most_filled && (row.cells.size() == width || !row.is_comment());
+    return row.filled() * 2 > most_filled && (row.cells.size() == width || !row.is_comment);
   };
   const auto has_heading = [&](const Row& row) {
     return !hints.heading.empty() && std::any_of(row.cells.begin(), row.cells.end(), [&](const auto& cell) {
-      return same_heading(cell, hints.heading);
+      return same_heading(
+          std::string_view(cell).substr(cell.starts_with('#') && !hints.heading.starts_with('#')),
+          hints.heading);
     });
   };
   auto top =
@@ -195,6 +205,7 @@ DelimitedTable::DelimitedTable(std::string path, std::string_view text, const Ta
     if (row.open_quote) throw InputError(path_, row.line, "a quote opens in this row and is not closed");
     if (headings_.empty()) {
       heading_line_ = row.line;
+      if (row.is_comment && same_heading(row.cells[0].substr(1), hints.heading)) row.cells[0].erase(0, 1);
       for (const auto& cell : row.cells)
         headings_.emplace_back(hints.has_headings ? without_padding(cell) : "");
       least_width = headings_.size();
@@ -203,15 +214,16 @@ DelimitedTable::DelimitedTable(std::string path, std::string_view text, const Ta
     }
     while (row.cells.size() > headings_.size() && row.cells.back().empty()) row.cells.pop_back();
     if (row.cells.size() < least_width || row.cells.size() > headings_.size()) {
-      if (row.is_comment()) continue;
+      if (row.is_comment) continue;
       throw InputError(path_, row.line,
-                       fmt::format("this row has {} columns, but line {} has {}", row.cells.size(),
-                                   heading_line_, headings_.size()));
+                       fmt::format("this row has {} column{}, but line {} has {}", row.cells.size(),
+                                   row.cells.size() == 1 ? "" : "s", heading_line_, headings_.size()));
     }
     row.cells.resize(headings_.size());
     if (row.cells == headings_) continue;  // Two tables were put end to end.
     for (const auto& cell : row.cells) starts_.push_back(cells_.append(cell).size());
     lines_.push_back(row.line);
+    if (row.is_comment) commented_lines_.push_back(row.line);
   }
   if (headings_.empty()) throw InputError(path_, 0, "the table is empty");
   if (hints.has_headings) tidy_columns();
@@ -253,8 +265,10 @@ std::size_t DelimitedTable::column(std::string_view heading) const {
   std::string all;
   for (std::size_t at = 0; at < std::min<std::size_t>(headings_.size(), 40); ++at)
     all += (at > 0 ? ", " : "") + in_quotes(headings_[at]);
+  const bool is_spaced = headings_.size() == 1 && headings_[0].find(' ') != std::string::npos;
   throw InputError(path_, heading_line_,
-                   fmt::format("no column is headed {}; there are {}", in_quotes(heading), all));
+                   fmt::format("no column is headed {}; there are {}{}", in_quotes(heading), all,
+                               is_spaced ? "; separate columns with commas or tabs, not spaces" : ""));
 }
 
 std::optional<double> DelimitedTable::number(std::size_t row, std::size_t column) const {

@@ -34,6 +34,8 @@ class DelimitedTable {
 
   std::size_t row_count() const { return lines_.size(); }
   std::size_t line(std::size_t row) const { return lines_[row]; }
+  // Of the rows that open with a # outside quotes, and are as wide as the others.
+  const std::vector<std::uint32_t>& commented_lines() const { return commented_lines_; }
   std::string_view cell(std::size_t row, std::size_t column) const {
     const std::size_t at = row * headings_.size() + column;
     return std::string_view(cells_).substr(starts_[at], starts_[at + 1] - starts_[at]);
@@ -51,6 +53,7 @@ class DelimitedTable {
   std::string cells_;
   std::vector<std::uint32_t> starts_{0};
   std::vector<std::uint32_t> lines_;
+  std::vector<std::uint32_t> commented_lines_;
 };
 
 }  // namespace weft

@@ -37,15 +37,24 @@ void check_names(std::span<const Job> jobs) {
   }
 }
 
+std::string normal_path(const std::string& path) {
+  const bool is_normal = path.find("/.") == std::string::npos && path.find("//") == std::string::npos;
+  return is_normal ? path : std::filesystem::path(path).lexically_normal().string();
+}
+
 class OutputFiles {
  public:
   void add(const Job& job, TaskId task) {
     const Command command = expand_command(job, task);
     for (const std::string& written : {command.stdout_path, command.stderr_path}) {
       if (written.empty()) continue;
-      const bool is_normal =
-          written.find("/.") == std::string::npos && written.find("//") == std::string::npos;
-      add(is_normal ? written : std::filesystem::path(written).lexically_normal().string(), job, task);
+      std::string path = normal_path(written);
+      if (path == "/dev/null") continue;
+      if (std::ranges::any_of(command.inputs, [&](const auto& input) { return normal_path(input) == path; }))
+        refuse(job, task,
+               fmt::format("the output of {} would empty its own input, {}", in_quotes(job.task_name(task)),
+                           in_quotes(path)));
+      add(std::move(path), job, task);
     }
   }
 
@@ -57,7 +66,6 @@ class OutputFiles {
   };
 
   void add(std::string path, const Job& job, TaskId task) {
-    if (path == "/dev/null") return;
     const auto path_of = [&](std::uint32_t at) { return std::string_view(writers_[at].path); };
     const auto earlier = index_.find_or_add(std::string_view(path), writers_.size(), path_of);
     if (!earlier) return writers_.push_back({std::move(path), &job, task});

@@ -7,7 +7,7 @@
 
 namespace weft {
 
-// "; did you mean 'x'?" for the nearest of `known`, or `otherwise` if none is near.
+// "; did you mean 'x'?" for the nearest of `known`, in spelling or in meaning, or else `otherwise`.
 std::string suggestion(std::string_view written, std::span<const std::string_view> known,
                        std::string_view otherwise = "");
 

@@ -17,7 +17,6 @@ namespace weft {
 namespace {
 
 constexpr std::size_t block_bytes = 1 << 16;
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 void check_size(const std::string& path, std::size_t bytes) {
   if (bytes > limits::file_bytes)
@@ -96,7 +95,7 @@ std::optional<std::string_view> LineReader::next() {
   if (rest.empty()) return std::nullopt;
   at_ += std::min(rest.size(), length + (rest.substr(length).starts_with("\r\n") ? 2 : 1));
   ++line_;
-  return rest.substr(0, length);
+  return rest.substr(0, length).substr(rest.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
 }
 
 std::optional<std::string_view> LineReader::next_record(char comment) {

@@ -12,6 +12,9 @@
 
 namespace weft {
 
+// It also opens a later line, where files were put end to end.
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
 std::string read_text(const std::string& path);
 
 // Holds one block of the file at a time. Lines end with LF, CRLF or CR.

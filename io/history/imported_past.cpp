@@ -53,8 +53,9 @@ void import_launch(const RunFolder& folder, LaunchId launch, Forecaster& forecas
 
 std::unique_ptr<ImportedPast> import_file(const std::string& path) {
   const std::string text = read_text(path);
-  return is_sacct(text) ? import_sacct(path, text)
-                        : import_table(DelimitedTable(path, text, {.heading = "work"}));
+  if (is_sacct(text)) return import_sacct(path, text);
+  const DelimitedTable table(path, text, {.heading = "work"});
+  return is_sacct(table) ? import_sacct(table) : import_table(table);
 }
 
 std::unique_ptr<ImportedPast> import_run(const RunFolder& folder) {

@@ -124,12 +124,24 @@ class Accounting {
 
 bool is_sacct(std::string_view text) {
   const std::string line = '|' + lower_case(trimmed(first_line(text))) + '|';
-  if (std::ranges::count(line, '|') < 3 || line.find("|work|") != std::string::npos) return false;
-  return opens_with_job(text) || line.find("|job") != std::string::npos ||
-         line.find("|elapsed") != std::string::npos;
+  if (line.find("|work|") != std::string::npos) return false;
+  if (line.find("jobid ") != std::string::npos && line.find("  ") != std::string::npos) return true;
+  return std::ranges::count(line, '|') >= 3 &&
+         (opens_with_job(text) || line.find("|job") != std::string::npos ||
+          line.find("|elapsed") != std::string::npos);
 }
 
+bool is_sacct(const DelimitedTable& table) {
+  return !table.find_column("work") && table.find_column("JobName") &&
+         (table.find_column("Elapsed") || table.find_column("ElapsedRaw"));
+}
+
+std::unique_ptr<ImportedPast> import_sacct(const DelimitedTable& table) { return Accounting(table).import(); }
+
 std::unique_ptr<ImportedPast> import_sacct(const std::string& path, std::string_view text) {
+  if (first_line(text).find('|') == std::string_view::npos)
+    throw InputError(
+        path, 1, "this looks like sacct's padded output, which cuts names short; run sacct with --parsable2");
   const TableHints hints{.separator = '|', .has_quotes = false};
   if (!opens_with_job(text)) return Accounting(DelimitedTable(path, text, hints)).import();
   if (std::ranges::count(first_line(text), '|') != std::ranges::count(xdmod_headings, '|'))

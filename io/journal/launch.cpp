@@ -11,7 +11,6 @@
 #include "io/journal/liveness.hpp"
 #include "io/journal/resumption.hpp"
 #include "jobs/input_error.hpp"
-#include "jobs/ledger/task_pattern.hpp"
 
 namespace weft {
 namespace {
@@ -88,20 +87,18 @@ LaunchInfo begin_launch(const RunFolder& folder, std::vector<Job> jobs, const La
   return info;
 }
 
-std::string preview_launch(const RunFolder& folder, std::vector<Job> jobs, const LaunchRequest& request) {
+void preview_launch(const RunFolder& folder, std::vector<Job> jobs, const LaunchRequest& request,
+                    const PreviewReader& reader) {
   const Resumption resumption(folder, std::move(jobs), request, next_launch(folder, request, false));
-  std::string lines;
   for (std::size_t number = 0; number < resumption.jobs().size(); ++number) {
     const Job& job = resumption.jobs()[number];
     const std::span<const Standing> past = resumption.inherited()[number].tasks;
     for (std::uint32_t task = 0; task < job.task_count(); ++task) {
       const RunReason reason = past.empty() ? RunReason::fresh : past[task].reason;
       if (reason == RunReason::none || job.is_join(TaskId(task))) continue;
-      lines += fmt::format("{}\t{}\n", task_label(resumption.jobs(), {JobId(number), TaskId(task)}),
-                           explain(reason));
+      reader(resumption.jobs(), {JobId(number), TaskId(task)}, explain(reason));
     }
   }
-  return lines;
 }
 
 }  // namespace weft

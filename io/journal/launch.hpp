@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -48,9 +49,11 @@ struct LaunchRequest {
 // `resume`. The calling process holds the launch until it dies or the launch is marked as ended.
 LaunchInfo begin_launch(const RunFolder& folder, std::vector<Job> jobs, const LaunchRequest& request);
 
-// For --dry-run: a line for each task that begin_launch would leave to run, with the reason. Writes nothing,
-// and the folder need not exist.
-std::string preview_launch(const RunFolder& folder, std::vector<Job> jobs, const LaunchRequest& request);
+// For --dry-run: names each task that begin_launch would leave to run, and the reason. Writes nothing, and
+// the folder need not exist.
+using PreviewReader = std::function<void(std::span<const Job>, TaskRef, std::string_view reason)>;
+void preview_launch(const RunFolder& folder, std::vector<Job> jobs, const LaunchRequest& request,
+                    const PreviewReader& reader);
 
 // Moves 0 on the clock of a new run to this moment, so that its launch began before 0. Returns by how much.
 Seconds restart_clock(const RunFolder& folder);

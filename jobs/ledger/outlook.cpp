@@ -1,6 +1,7 @@
 #include "jobs/ledger/outlook.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 namespace weft {
@@ -16,6 +17,13 @@ double living_cpus(const Ledger& ledger) {
 
 Seconds mean_attempt(const AttemptTotals& totals) {
   return totals.count == 0 ? unstated : Seconds(totals.busy_cpu_seconds) / totals.count;
+}
+
+// A task that has overrun is taken to need as long again, so that a wrong guess does not end it at any
+// moment.
+Seconds time_left(const StartRecord& begun, Seconds usual, Seconds now) {
+  const Seconds expected = is_stated(begun.predicted) ? begun.predicted : usual;
+  return Seconds(std::abs((begun.start + expected - now).count()));
 }
 
 struct Backlog {
@@ -35,10 +43,8 @@ Backlog backlog_of(const Ledger& ledger, JobId id, const Running& running, Secon
     const double cpus = job.traits(task).tokens.cpus();
     Seconds duration = job.step(task).work * time_scale;
     if (!is_stated(duration)) duration = job.is_join(task) ? Seconds{0} : usual / cpus;
-    if (const auto found = running.find(TaskRef{id, task}.packed()); found != running.end()) {
-      if (is_stated(found->second.predicted)) duration = found->second.predicted;
-      duration -= std::min(duration, now - found->second.start);
-    }
+    if (const auto found = running.find(TaskRef{id, task}.packed()); found != running.end())
+      duration = time_left(found->second, duration, now);
     if (!is_stated(duration)) return {unstated, unstated};
     for (const TaskId parent : job.parents(task)) chains[task] = std::max(chains[task], chains[parent]);
     chains[task] += duration;
@@ -73,7 +79,8 @@ Seconds estimate_time_left(const Ledger& ledger, Seconds now, Seconds work) {
     const StartRecord& begun = open.begun;
     spent += (now - begun.start) * begun.granted.cpus();
     busy_cpus += begun.granted.cpus();
-    if (is_stated(begun.predicted)) longest = std::max(longest, begun.start + begun.predicted - now);
+    const Seconds left = time_left(begun, mean_attempt(totals) / begun.granted.cpus(), now);
+    if (is_stated(left)) longest = std::max(longest, left);
   }
   // The graph may be too narrow for the CPUs there are, so go by how many it has kept busy.
   Seconds first_start = now;

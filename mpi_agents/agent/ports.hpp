@@ -84,6 +84,7 @@ struct Assignment {
   std::uint32_t attempt = 1;
   Tokens granted;
   std::vector<ParentEnd> parents;  // For $WEFT_PARENTS; empty unless the task has an `after_any`.
+  Seconds predicted = unstated;    // Its time on this agent, unless that is a guess.
 };
 
 // Each start is answered by one Agent::on_ended, after all of the attempt's processes are gone.

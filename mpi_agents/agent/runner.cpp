@@ -202,7 +202,7 @@ void Runner::launch(std::uint32_t number) {
   slow_starts_ += begun.start - begun.ready > slow_start ? 1 : 0;
   context_.ports.journal.append(begun);
   context_.ports.executor.start({number, &(*slot.graphs)[begun.task.job], begun.task, begun.attempt,
-                                 begun.granted, slot.held.inputs.parents});
+                                 begun.granted, slot.held.inputs.parents, begun.predicted});
 }
 
 void Runner::on_timer(std::uint32_t number) {

@@ -110,6 +110,8 @@ void AttemptRunner::execute(const Devices& devices, Ending& ending) {
   const std::uint64_t lapses = settings.keeper ? settings.keeper->lapses() : 0;
 
   command_ = expand_command(job, assignment.task.task, settings.environment.variables);
+  if (const std::string* input = missing_input(command_))
+    throw StartFailure(1, fmt::format("`inputs` names {}, but there is no such file", *input));
   ending.files_stamp = stamp_files(command_);
   variables_.describe(assignment, devices, command_.cwd);
   if (!assignment.parents.empty()) {

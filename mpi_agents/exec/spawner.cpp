@@ -80,7 +80,9 @@ __attribute__((no_sanitize("address", "thread"))) int become_task(void* argument
   throw StartFailure(
       launch.error == ENOENT ? not_found : cannot_run,
       fmt::format("{}: {}", launch.request.argv.front(),
-                  lacks_interpreter ? "its interpreter is missing; check its #! line" : cause));
+                  lacks_interpreter
+                      ? "its interpreter is missing; check its #! line, which must not end in CRLF"
+                      : cause));
 }
 
 std::string search(const std::string& name, const SpawnRequest& request) {

@@ -4,10 +4,10 @@ namespace weft {
 
 const std::vector<Subcommand>& subcommands() {
   static const std::vector<Subcommand> all = {
-      {"check", "validate job files, and say how large they are", check_command},
-      {"simulate", "run the same agents in virtual time", simulate_command},
       {"run", "run jobs", run_command},
       {"agent", nullptr, agent_command},
+      {"check", "validate job files, and say how large they are", check_command},
+      {"simulate", "run the same agents in virtual time", simulate_command},
       {"sbatch", "run jobs on Slurm, in as many allocations as they take", sbatch_command},
       {"allocation", nullptr, allocation_command},
       {"submit", "add jobs to a live run", submit_command},

@@ -1,8 +1,10 @@
 #include "src/cli/job_options.hpp"
 
 #include <algorithm>
+#include <filesystem>
 #include <span>
 
+#include "jobs/command.hpp"
 #include "jobs/limits.hpp"
 
 namespace weft {
@@ -21,6 +23,13 @@ JobDefaults defaults_from(const Options& options, bool needs_command) {
   return defaults;
 }
 
+// As in `weft run gzip big.txt`.
+bool is_command(const std::string& word) {
+  std::error_code ignored;
+  return word != "-" && (word.find_first_of("./") == std::string::npos || is_command_line(word)) &&
+         !std::filesystem::exists(word, ignored);
+}
+
 std::vector<Job> jobs_named(const Options& options, bool needs_command, std::size_t skipped) {
   const JobDefaults defaults = defaults_from(options, needs_command);
   const auto files =
@@ -32,21 +41,36 @@ std::vector<Job> jobs_named(const Options& options, bool needs_command, std::siz
   }
   if (command.array || command.each_line) throw InputError("--array and --each-line need a command after --");
   if (files.empty()) throw InputError("give a job file, or a command after --");
+  if (is_command(files.front()))
+    throw InputError(files.front(), 0, "there is no such file; to run a command, put -- before it");
   return read_jobs(files, defaults);
 }
 
 }  // namespace
 
 void add_job_options(Options& options) {
-  options.value("array", "1-100[:STEP]", "Run the command after -- once for each number, which {} stands for")
+  options.section("Jobs")
+      .value("array", "1-100[:STEP]", "Run the command after -- once for each number, which {} stands for")
       .value("each-line", "FILE", "Run the command after -- once for each line, which {} stands for")
       .value("deadline", "T", "For jobs that give none: 2h, 2027-01-05T06:00 or 'at 06:00'")
       .value("retries", "N", "Further attempts, for tasks that give none")
-      .value("time-limit", "T", "For tasks that give none")
-      .value("task-cpus", "N", "For tasks that give none (default 1)")
-      .value("task-memory", "SIZE", "For tasks that give none")
-      .value("task-gpus", "N", "For tasks that give none")
+      .value("time-limit", "T", "Of each attempt, for tasks that give none")
+      .value("task-cpus", "N", "CPUs, for tasks that give none (default 1)")
+      .value("task-memory", "SIZE", "Memory, for tasks that give none")
+      .value("task-gpus", "N", "GPUs, for tasks that give none")
       .value("copies", "N", "Take every job N times, as a weak scaling study does");
+}
+
+Arguments input_paths(const Options& options) {
+  Arguments paths = options.positionals();
+  if (const auto lines = options.text("each-line")) paths.push_back(*lines);
+  return paths;
+}
+
+bool can_be_read_once(const std::string& path) {
+  std::error_code ignored;
+  return path == "-" || path == "/dev/stdin" || path.starts_with("/dev/fd/") ||
+         std::filesystem::is_other(path, ignored);
 }
 
 std::map<std::string, std::string> given_job_defaults(const Options& options) {

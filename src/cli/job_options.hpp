@@ -17,4 +17,9 @@ std::map<std::string, std::string> given_job_defaults(const Options& options);
 // From the files among the positional words, less the first `skipped`, or from the command after `--`.
 std::vector<Job> jobs_from_options(const Options& options, bool needs_command, std::size_t skipped = 0);
 
+// The job files, and that of --each-line.
+Arguments input_paths(const Options& options);
+// Standard input, or a pipe.
+bool can_be_read_once(const std::string& path);
+
 }  // namespace weft

@@ -15,31 +15,55 @@ namespace weft {
 
 namespace po = boost::program_options;
 
+Options& Options::section(std::string title) {
+  section_ = std::move(title);
+  return *this;
+}
+
 Options& Options::flag(std::string name, std::string help) {
   return value(std::move(name), "", std::move(help));
 }
 
 Options& Options::value(std::string name, std::string placeholder, std::string help) {
-  declared_.push_back({std::move(name), std::move(placeholder), std::move(help)});
-  return *this;
+  return declare({std::move(name), std::move(placeholder), std::move(help), section_});
 }
 
 Options& Options::repeated(std::string name, std::string placeholder, std::string help) {
-  value(std::move(name), std::move(placeholder), std::move(help)).declared_.back().repeats = true;
+  return declare({std::move(name), std::move(placeholder), std::move(help), section_, true});
+}
+
+Options& Options::declare(Declared option) {
+  if (std::ranges::count(declared_, option.name, &Declared::name) == 0)
+    declared_.push_back(std::move(option));
   return *this;
+}
+
+void Options::refer_to(const std::string& command, void (*add)(Options&)) {
+  Options others(command);
+  add(others);
+  for (const std::string& name : others.declared_names()) elsewhere_[name] = command;
 }
 
 bool Options::parse(const Arguments& words) {
   constexpr unsigned help_width = 100;
-  po::options_description known("Options", help_width, help_width / 2);
-  for (const auto& [name, placeholder, help, repeats] : declared_) {
-    if (placeholder.empty()) {
-      known.add_options()(name.c_str(), help.c_str());
-    } else {
-      known.add_options()(name.c_str(), po::value<std::string>()->value_name(placeholder), help.c_str());
+  po::options_description known(help_width, help_width / 2);
+  for (auto option = declared_.begin(); option != declared_.end();) {
+    const std::string& title = option->section;
+    po::options_description group(title, help_width, help_width / 2);
+    for (; option != declared_.end() && option->section == title; ++option) {
+      if (option->placeholder.empty()) {
+        group.add_options()(option->name.c_str(), option->help.c_str());
+      } else {
+        group.add_options()(option->name.c_str(), po::value<std::string>()->value_name(option->placeholder),
+                            option->help.c_str());
+      }
     }
+    known.add(group);
   }
-  known.add_options()("help,h", "Print this help");
+  std::ostringstream listing;
+  if (std::ranges::any_of(words, [](const auto& word) { return word == "--help" || word == "-h"; }))
+    listing << known;
+  known.add_options()("help,h", "");
 
   const auto dashes = std::find(words.begin(), words.end(), "--");
   if (dashes != words.end()) command_.assign(dashes + 1, words.end());
@@ -54,9 +78,7 @@ bool Options::parse(const Arguments& words) {
     throw InputError(error.what());
   }
   if (!has("help")) return true;
-  std::ostringstream listing;
-  listing << known;
-  fmt::print("Usage: {}\n\n{}", usage_, listing.str());
+  fmt::print("Usage: {}\n{}", usage_, listing.str());
   return false;
 }
 
@@ -78,10 +100,13 @@ Arguments Options::declared_names() const {
 }
 
 void Options::refuse_unknown(const std::string& word) const {
+  const std::string name = word.substr(0, word.starts_with("--") ? word.find('=') : 2);
+  if (const auto other = elsewhere_.find(name); other != elsewhere_.end())
+    throw InputError(fmt::format("{} is an option of `{}` only", name, other->second));
   const Arguments names = declared_names();
   const std::vector<std::string_view> views(names.begin(), names.end());
-  throw InputError(fmt::format("unknown option {}{}", in_quotes(word),
-                               suggestion(word.substr(0, word.find('=')), views, "; --help lists them")));
+  throw InputError(
+      fmt::format("unknown option {}{}", in_quotes(word), suggestion(name, views, "; --help lists them")));
 }
 
 std::optional<std::string> Options::text(const std::string& name) const {

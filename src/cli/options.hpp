@@ -21,9 +21,13 @@ class Options {
   // `usage` opens the help: "weft check [options] FILE...", and whatever lines should follow.
   explicit Options(std::string usage) : usage_(std::move(usage)) {}
 
+  // Heads the options that follow in the help. Of two with one name, the first counts.
+  Options& section(std::string title);
   Options& flag(std::string name, std::string help);
   Options& value(std::string name, std::string placeholder, std::string help);
   Options& repeated(std::string name, std::string placeholder, std::string help);
+  // Whoever gives one of the options that `add` declares is sent to `command`.
+  void refer_to(const std::string& command, void (*add)(Options&));
 
   // False if the words asked for --help, which has then been printed.
   [[nodiscard]] bool parse(const Arguments& words);
@@ -68,14 +72,18 @@ class Options {
     std::string name;
     std::string placeholder;  // Empty for a flag.
     std::string help;
+    std::string section;
     bool repeats = false;
   };
 
+  Options& declare(Declared option);
   void record(const std::string& name, const Arguments& values);
   [[noreturn]] void refuse_unknown(const std::string& word) const;
 
   std::string usage_;
+  std::string section_ = "Options";
   std::vector<Declared> declared_;
+  std::map<std::string, std::string> elsewhere_;
   std::map<std::string, Arguments> given_;
   Arguments positionals_;
   Arguments command_;

@@ -47,12 +47,12 @@ int predict_command(const Arguments& words) {
   Options options(
       "weft predict --history TABLE --target COLUMN [--ignore A,B] [--exact] QUERIES\n"
       "       weft predict --replay LOG.swf");
-  options.value("history", "TABLE", "the rows to learn from: CSV or TSV, with headings")
-      .value("target", "COLUMN", "the cost to predict; one number is printed for each row of QUERIES")
-      .repeated("ignore", "A,B", "columns not to predict from")
-      .flag("exact", "rank every row, without the index")
+  options.value("history", "TABLE", "The rows to learn from: CSV or TSV, with headings")
+      .value("target", "COLUMN", "The cost to predict; one number is printed for each row of QUERIES")
+      .repeated("ignore", "A,B", "Columns not to predict from")
+      .flag("exact", "Rank every row, without the index")
       .value("replay", "LOG.swf",
-             "predict each job of a log from those that had ended when it was submitted");
+             "Predict each job of a log from those that had ended when it was submitted");
   if (!options.parse(words)) return 0;
   const Lookup lookup = options.has("exact") ? Lookup::exact : Lookup::hashed;
   (options.has("replay") ? predict_log : predict_table)(options, lookup);

@@ -4,7 +4,6 @@
 #include <sys/vfs.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <cstring>
 #include <filesystem>
 #include <sstream>
@@ -12,6 +11,7 @@
 #include "io/formats/quantities.hpp"
 #include "io/journal/file.hpp"
 #include "io/journal/job_store.hpp"
+#include "src/cli/dry_run.hpp"
 #include "src/cli/job_options.hpp"
 #include "src/cli/run_options.hpp"
 #include "src/run/allocation.hpp"
@@ -71,10 +71,10 @@ class RunRequest {
     return deployment;
   }
 
-  std::string preview() const {
+  void preview() const {
     std::vector<Job> jobs = read_jobs();
     const LaunchRequest request = launch_request(jobs, run_.out);
-    return preview_launch(RunFolder(run_.out.empty() ? "weft-runs/new" : run_.out), std::move(jobs), request);
+    print_dry_run(run_, std::move(jobs), request);
   }
 
   // Reads the jobs and takes the folder.
@@ -144,7 +144,8 @@ class RunRequest {
         command += ' ' + shell_word(*word);
       }
     }
-    return command;
+    const bool is_piped = std::ranges::any_of(input_paths(options_), can_be_read_once);
+    return is_piped ? command + "  # with the same input piped in" : command;
   }
 
   LaunchTerms terms(const RunFolder& folder) const {
@@ -184,11 +185,12 @@ int run_command(const Arguments& words) {
   Options options("weft run [options] FILE...\n       weft run [options] -- CMD ARG...");
   add_run_options(options);
   add_real_run_options(options);
+  options.refer_to("weft simulate", add_simulation_options);
   if (!options.parse(words)) return 0;
   const RunRequest request(options, words);
   const auto place = launched_rank();
   if (request.run().dry_run) {
-    if (!place || place->rank == 0) std::fputs(request.preview().c_str(), stdout);
+    if (!place || place->rank == 0) request.preview();
     return 0;
   }
   // A step of one task may be a script that stands in for a batch script.

@@ -1,45 +1,13 @@
 #include "src/cli/run_options.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "io/formats/quantities.hpp"
+#include "jobs/limits.hpp"
 #include "src/cli/job_options.hpp"
 
 namespace weft {
 namespace {
-
-constexpr std::int64_t max_agents = 1 << 20;
-
-struct Declaration {
-  const char* name;
-  const char* placeholder;
-  const char* help;
-};
-
-constexpr auto shared_options = std::to_array<Declaration>({
-    {"out", "DIR", "The run folder (default: a new one under weft-runs/)"},
-    {"resume", "", "Skip what succeeded in --out, and run the rest"},
-    {"rerun", "PATTERN", "With --resume, run these tasks and their descendants again"},
-    {"dry-run", "", "List what would run, and why"},
-    {"agents", "N", "Ranks (default: one per node of the allocation, else one)"},
-    {"cpus", "N", "CPUs of each agent"},
-    {"memory", "SIZE", "Memory of each agent"},
-    {"cluster", "FILE", "The agents, from a cluster file"},
-    {"policy", "NAME", "adaptive (default), reserve, meta or fifo-llf"},
-    {"cost-weights", "C,M,I,G,N", "For meta: weights of CPU, memory, I/O, GPU and network"},
-    {"admission", "NAME", "mpc (default) or edf"},
-    {"mpc-horizon", "N", "Steps that admission looks ahead, 5 to 20"},
-    {"mpc-weights", "A1,A2,A3,A4", "Weights of misses, delay, profile and queue"},
-    {"start-beta", "X", "Scales how many tasks one decision may start"},
-    {"window", "NAME", "auto (default), shared, rma or message"},
-    {"region-size", "N", "Agents per region, up to 64 (default: from the hosts)"},
-    {"max-failures", "N", "Start nothing more after N tasks have failed"},
-    {"wall-time", "T", "When the run must have stopped (default: the end of the allocation)"},
-    {"history", "PATH", "Learn from this history, run folder or table"},
-    {"no-history", "", "Neither read nor add to a history"},
-    {"json", "", "Print the summary as one JSON object"},
-});
 
 // `names` are in the order of the enumerators.
 template <class Enum>
@@ -74,19 +42,34 @@ AdmissionSettings read_admission(const Options& options) {
 
 }  // namespace
 
-void add_run_options(Options& options, const Arguments& omitted) {
-  for (const auto& [name, placeholder, help] : shared_options) {
-    if (std::ranges::count(omitted, name) != 0) continue;
-    if (std::string_view(name) == "rerun") {
-      options.repeated(name, placeholder, help);
-    } else {
-      options.value(name, placeholder, help);
-    }
-  }
+void add_run_options(Options& options) {
+  options.value("out", "DIR", "The run folder (default: a new one under weft-runs/)")
+      .flag("resume", "Skip what succeeded in --out, and run the rest")
+      .repeated("rerun", "PATTERN", "With --resume, run these tasks and their descendants again")
+      .flag("dry-run", "List what would run, and why")
+      .value("max-failures", "N", "Start nothing more after N tasks have failed")
+      .value("wall-time", "T", "When the run must have stopped (default: the end of the allocation)")
+      .value("history", "PATH", "Learn from this history, run folder or table")
+      .flag("no-history", "Neither read nor add to a history")
+      .flag("json", "Print the summary as one JSON object");
   add_job_options(options);
+  options.section("Agents")
+      .value("agents", "N", "Ranks (default: 1; a real run in an allocation has one on each node)")
+      .value("cpus", "N", "CPUs of each agent (default: its share of the host; simulated, 1)")
+      .value("memory", "SIZE", "Memory of each agent (default: its share; simulated, unlimited)")
+      .value("cluster", "FILE", "The agents, from a cluster file");
+  options.section("Scheduling")
+      .value("policy", "NAME", "adaptive (default), reserve, meta or fifo-llf")
+      .value("cost-weights", "C,M,I,G,N", "For meta: weights of CPU, memory, I/O, GPU and network")
+      .value("admission", "NAME", "mpc (default) or edf")
+      .value("mpc-horizon", "N", "Steps that admission looks ahead, 5 to 20")
+      .value("mpc-weights", "A1,A2,A3,A4", "Weights of misses, delay, profile and queue")
+      .value("start-beta", "X", "Scales how many tasks one decision may start")
+      .value("window", "NAME", "auto (default), shared, rma or message")
+      .value("region-size", "N", "Agents per region, up to 64 (default: from the hosts)");
 }
 
-RunOptions read_run_options(const Options& options, const Arguments& omitted) {
+RunOptions read_run_options(const Options& options) {
   RunOptions run;
   run.out = options.text("out").value_or("");
   run.resume = options.has("resume");
@@ -100,7 +83,7 @@ RunOptions read_run_options(const Options& options, const Arguments& omitted) {
   run.memory_bytes = options.size("memory");
   if (run.memory_bytes == 0) throw InputError("--memory: must be above zero");
   if (const auto path = options.text("cluster")) run.cluster = read_cluster_file(*path);
-  if (std::ranges::count(omitted, "agents") == 0) run.agents = options.integer("agents", 1, max_agents);
+  run.agents = options.integer("agents", 1, limits::agents);
   if (!run.agents && run.cluster && run.cluster->agent_count() != 0) run.agents = run.cluster->agent_count();
 
   const Arguments policies{"adaptive", "reserve", "meta", "fifo-llf"};
@@ -122,12 +105,21 @@ RunOptions read_run_options(const Options& options, const Arguments& omitted) {
 }
 
 void add_real_run_options(Options& options) {
-  options.value("emulate", "SCALE", "Real ranks, but each task is a timer of its duration times SCALE")
+  options.section("Real runs")
+      .value("emulate", "SCALE", "Real ranks, but each task is a timer of its duration times SCALE")
       .flag("stay", "Wait for more jobs until cancelled or out of time")
       .flag("keep-cancelled", "With --resume, do not run the jobs that `weft cancel` withdrew")
       .flag("pin", "Give each task cores of its own")
       .value("hosts", "A,B,...", "Start the agents on these hosts, which must all see the run folder")
       .value("lease", "T", "How long a silent agent's tasks may run on (default: 20s; 2m on NFS or Lustre)");
+}
+
+void add_simulation_options(Options& options) {
+  options.section("Simulation")
+      .value("size-for", "DURATION", "Find the fewest agents that finish in this time, and simulate those")
+      .value("seed", "N", "One seed gives one result (default: 1)")
+      .repeated("kill", "RANK@T", "This agent dies at this time")
+      .flag("chaos", "Random deaths, stalls, delays and failing journal writes");
 }
 
 Seconds wall_time_margin(Seconds wall_time) {

@@ -32,12 +32,13 @@ struct RunOptions {
   SummaryStyle style = SummaryStyle::text;
 };
 
-// Includes add_job_options. The command declares the `omitted` options itself, or not at all.
-void add_run_options(Options& options, const Arguments& omitted = {});
-RunOptions read_run_options(const Options& options, const Arguments& omitted = {});
+// Includes add_job_options.
+void add_run_options(Options& options);
+RunOptions read_run_options(const Options& options);
 
 // --emulate, --stay, --pin, --hosts and --lease: what only real ranks take.
 void add_real_run_options(Options& options);
+void add_simulation_options(Options& options);
 
 // How long before the end of a wall time the tasks are cancelled.
 Seconds wall_time_margin(Seconds wall_time);

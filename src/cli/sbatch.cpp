@@ -27,12 +27,15 @@ Options sbatch_options() {
   Options options(
       "weft sbatch [Slurm options] [options] FILE...\n"
       "       weft sbatch [Slurm options] [options] -- CMD ARG...\n\n"
-      "Slurm options, such as -N 4 -t 2:00:00 -p short, mean what they mean to sbatch.");
-  options.flag("dry-run", "Print the batch script, and submit nothing")
+      "Slurm options, such as -N 4 -t 2:00:00 -p short, mean what they mean to sbatch.\n"
+      "So do --parsable, which prints the job's id alone, and --wait, which waits for every allocation.");
+  options.section("Submitting")
+      .flag("dry-run", "Print the batch script, and submit nothing")
       .value("size-for", "DURATION", "Ask for the fewest nodes that finish in this time, by simulation")
       .value("allocations", "N",
-             fmt::format("Use at most this many allocations (default: {})", default_allocations));
-  add_run_options(options, {"dry-run"});
+             fmt::format("Use at most this many allocations (default: {})", default_allocations))
+      .flag("json", "Print the job's id and the run folder as one JSON object");
+  add_run_options(options.section("Options"));
   add_real_run_options(options);
   return options;
 }
@@ -47,11 +50,9 @@ void change_folder(SlurmOptions& slurm) {
 
 // The jobs are read again in each allocation, so what can be read only once must travel in the script.
 std::optional<std::string> keep_standard_input(const Options& options) {
-  Arguments paths = options.positionals();
-  if (const auto lines = options.text("each-line")) paths.push_back(*lines);
+  const Arguments paths = input_paths(options);
   for (const std::string& path : paths) {
-    std::error_code ignored;
-    if (fs::is_other(path, ignored) || path == "/dev/stdin" || path.starts_with("/dev/fd/"))
+    if (path != "-" && can_be_read_once(path))
       throw InputError(path, 0, "will be gone when the job starts; give a file, or - for standard input");
   }
   if (std::ranges::count(paths, "-") == 0) return std::nullopt;
@@ -67,7 +68,8 @@ void require_free_folder(const RunOptions& run, const std::vector<Job>& jobs) {
     throw InputError(run.out, 0, fmt::format("belongs to Slurm job {}; `weft cancel` ends that", *job));
   if (folder.latest_launch() != 0 && !run.resume)
     throw InputError(run.out, 0, "holds a run; add --resume to continue it");
-  if (!run.rerun.empty()) preview_launch(folder, jobs, {.resume = run.resume, .rerun = run.rerun});
+  if (!run.rerun.empty())
+    preview_launch(folder, jobs, {.resume = run.resume, .rerun = run.rerun}, [](auto...) {});
 }
 
 void distribute_words(const Options& options, BatchWork& work) {

@@ -13,7 +13,7 @@
 #include "io/report/scaling.hpp"
 #include "jobs/descriptor.hpp"
 #include "jobs/limits.hpp"
-#include "src/cli/options.hpp"
+#include "src/cli/job_options.hpp"
 
 namespace weft {
 namespace {
@@ -43,8 +43,8 @@ Arguments common_words(const Options& options, const std::string& mode) {
   }
   words.insert(words.end(), options.command().begin(), options.command().end());
   for (const std::string& file : options.positionals()) {
-    if (file == "-")
-      throw InputError("each run reads the jobs again, so they cannot come from standard input");
+    if (can_be_read_once(file))
+      throw InputError("each run reads the jobs again, so they cannot come from a pipe");
     words.push_back(file);
   }
   return words;

@@ -5,6 +5,7 @@
 
 #include "io/formats/quantities.hpp"
 #include "mpi_agents/board/draw_plan.hpp"
+#include "src/cli/dry_run.hpp"
 #include "src/cli/job_options.hpp"
 #include "src/sim/simulated_run.hpp"
 #include "src/sim/sizing.hpp"
@@ -30,10 +31,8 @@ Kill parse_kill(const std::string& text, std::size_t agents) {
 int simulate_command(const Arguments& words) {
   Options options("weft simulate [options] FILE...");
   add_run_options(options);
-  options.value("size-for", "DURATION", "Find the fewest agents that finish in this time, and simulate those")
-      .value("seed", "N", "One seed gives one result (default: 1)")
-      .repeated("kill", "RANK@T", "This agent dies at this time")
-      .flag("chaos", "Random deaths, stalls, delays and failing journal writes");
+  add_simulation_options(options);
+  options.refer_to("weft run", add_real_run_options);
   if (!options.parse(words)) return 0;
   const RunOptions run = read_run_options(options);
   const std::vector<Job> jobs = jobs_from_options(options, false);
@@ -41,9 +40,7 @@ int simulate_command(const Arguments& words) {
   scenario.seed = options.integer("seed", 0, std::numeric_limits<std::int64_t>::max()).value_or(1);
   require_runnable(jobs, scenario.cluster, scenario.settings);
   if (run.dry_run) {
-    fmt::print("{}",
-               preview_launch(RunFolder(run.out.empty() ? "weft-runs/new" : run.out), jobs,
-                              {.info = {.mode = Mode::simulate}, .resume = run.resume, .rerun = run.rerun}));
+    print_dry_run(run, jobs, {.info = {.mode = Mode::simulate}, .resume = run.resume, .rerun = run.rerun});
     return 0;
   }
 

@@ -23,11 +23,7 @@ class TimerExecutor final : public Executor {
   void start(Assignment assignment) override {
     const Job& job = *assignment.job;
     const TaskId task = assignment.task.task;
-    const Step& step = job.step(task);
-    const Seconds work = is_stated(step.actual) ? step.actual
-                         : is_stated(step.work) ? step.work
-                                                : Estimate{}.work;
-    const Seconds needed = work / resource_.speed(job.type(task));
+    const Seconds needed = unscaled_time(assignment);
     const Seconds limit = job.traits(task).time_limit;
     const Seconds duration = std::min(needed, limit) * scale_;
     Ending ending{.end = callbacks_.now() + duration, .cpu_time = duration * assignment.granted.cpus()};
@@ -51,6 +47,14 @@ class TimerExecutor final : public Executor {
 
  private:
   using Timers = std::multimap<Seconds, std::pair<std::uint32_t, Ending>>;
+
+  Seconds unscaled_time(const Assignment& assignment) const {
+    const Step& step = assignment.job->step(assignment.task.task);
+    const Seconds work = is_stated(step.actual) ? step.actual : step.work;
+    if (!is_stated(work) && is_stated(assignment.predicted)) return assignment.predicted / nonzero(scale_);
+    return (is_stated(work) ? work : Estimate{}.work) /
+           resource_.speed(assignment.job->type(assignment.task.task));
+  }
 
   void set(std::uint32_t slot, const Ending& ending) {
     timer_of_[slot] = timers_.emplace(ending.end, std::pair(slot, ending));

@@ -140,6 +140,15 @@ def test_resources_order_and_touched_scripts_rerun_nothing(finished):
     assert resume(finished) == []
 
 
+def test_more_memory_for_three_failed_tasks_reruns_only_those(weft):
+    weft.write("job.yaml", f"tasks:\n- name: a\n  array: 1-6\n  memory: 10M\n"
+                           f"  command: {NOTE}; [ {{}} -le 3 ] || [ -e fixed ]")
+    assert len(resume(weft, status=1)) == 6
+    edit(weft, "job.yaml", "10M", "20M")
+    weft.write("fixed", "")
+    assert resume(weft) == ["a[4]", "a[5]", "a[6]"]
+
+
 def test_rerun_forces_tasks_and_their_descendants(finished):
     assert resume(finished, "--rerun", "b[2]") == ["b[2]", "c[1]", "c[2]"]
     assert resume(finished, "--rerun", "o*", "--rerun", "c") == ["c[1]", "c[2]", "other"]

@@ -36,9 +36,15 @@ LineError syntax_error(const yaml_parser_t& parser, std::string_view text) {
     cause += "; indent with spaces, not tabs";
   } else if (text.substr(0, written.end() - text.begin()).find(":\xC2\xA0") != std::string_view::npos) {
     cause += "; a colon is followed by a no-break space, as in text copied from a page";
-  } else if (written.find_first_of("{[\"'") != std::string_view::npos ||
+  } else if (trimmed(written).starts_with("```")) {
+    cause += "; remove the Markdown fence";
+  } else if (written.find_first_of("{[\"'*") != std::string_view::npos ||
              written.find(": ") != written.rfind(": ")) {
-    cause += "; text that holds ': ', or starts with a bracket or a quote, must be quoted as a whole";
+    cause +=
+        "; text must be quoted as a whole if it holds ': ', starts with *, a bracket or a quote, or holds {} "
+        "inside [ ]";
+  } else {
+    cause += "; check the line's indentation";
   }
   return {parser.problem_mark.line + 1, cause};
 }

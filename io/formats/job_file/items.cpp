@@ -10,6 +10,7 @@
 #include <map>
 
 #include "io/formats/delimited.hpp"
+#include "io/formats/job_file/task_keys.hpp"
 #include "io/formats/text_file.hpp"
 #include "jobs/item.hpp"
 #include "jobs/shell/simple_commands.hpp"
@@ -68,6 +69,11 @@ std::vector<Run> parse_runs(std::string_view range) {
   return runs;
 }
 
+bool looks_like_range(std::string_view text) {
+  return text.find('-', 1) != std::string_view::npos &&
+         text.find_first_not_of("0123456789-:") == std::string_view::npos;
+}
+
 std::string repeated(std::string_view item, std::size_t first_line) {
   return fmt::format("the item {} is repeated; it is first on line {}", in_quotes(item), first_line);
 }
@@ -88,7 +94,7 @@ bool ends_with_totals(const DelimitedTable& table, std::size_t key_column) {
 
 // Where Weft was called, or else beside the job file.
 std::string find_file(const Entry& entry, const Source& source) {
-  std::string path(entry.text());
+  std::string path = settled_path(std::string(entry.text()), entry);
   if (path == "-" || ::access(path.c_str(), F_OK) == 0) return path;
   std::string beside = path_from(source.path.substr(0, source.path.rfind('/') + 1), path);
   if (::access(beside.c_str(), F_OK) != 0) entry.fail("there is no file " + in_quotes(path));
@@ -180,7 +186,10 @@ Items Items::of_each(const Entry& each, const Source& source, JobBuilder& builde
   if (key != nullptr && origin->name() != "table") each.fail("`key` goes only with `table`");
   if (origin->name() == "lines") return of_lines(find_file(*origin, source), builder);
   if (origin->name() == "table") {
-    items.add_table(find_file(*origin, source), key != nullptr ? key->text("key") : "");
+    // Only the key shows which row holds the headings. A guess could take a sample for them.
+    if (key == nullptr || key->text("key").empty())
+      each.fail("give `key`, the heading of the column that names the items; a bare list goes under `lines`");
+    items.add_table(find_file(*origin, source), key->text("key"));
   } else {
     items.plan_product(*origin, source);
   }
@@ -214,15 +223,18 @@ void Items::name_fields(const std::vector<std::string>& names) {
 void Items::add_table(const std::string& path, std::string_view key) {
   const DelimitedTable table(path, {.heading = std::string(key)});
   if (table.row_count() == 0) throw InputError(path, 0, "there are no items: the table has no rows");
-  const std::size_t key_column = key.empty() ? 0 : table.column(key);
+  const std::size_t key_column = table.column(key);
   if (ends_with_totals(table, key_column))
     throw InputError(path, table.line(table.row_count() - 1),
                      "this row holds totals, not an item; remove it");
+  if (const auto& marked = table.commented_lines(); !marked.empty() && marked.size() < table.row_count())
+    throw InputError(path, marked.front(),
+                     "is this row a comment? If so remove it; if not, put its first cell in quotes");
   std::vector<std::string> names;
   std::vector<std::size_t> columns;
   for (std::size_t column = 0; column < table.headings().size(); ++column) {
     if (table.headings()[column].empty()) continue;
-    names.push_back(column == key_column && !key.empty() ? std::string(key) : table.headings()[column]);
+    names.push_back(column == key_column ? std::string(key) : table.headings()[column]);
     columns.push_back(column);
   }
   in_file(path, [&] {
@@ -247,6 +259,9 @@ void Items::plan_product(const Entry& product, const Source& source) {
   for (const Entry& parameter : product.value.entries("product")) {
     names.emplace_back(parameter.name());
     if (parameter.value.one_or_many().empty()) parameter.fail("the list is empty");
+    if (!parameter.value.is_list() && looks_like_range(parameter.text()))
+      parameter.fail(fmt::format("a range is not expanded here; list the values, or write [{}] for that text",
+                                 parameter.text()));
     total *= static_cast<double>(parameter.value.one_or_many().size());
   }
   if (names.empty()) product.fail("there are no parameters");

@@ -1,5 +1,7 @@
 #include "io/formats/job_file/task_keys.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -36,7 +38,17 @@ Words template_words(const Entry& entry) {
   return words;
 }
 
-// No shell sees a path, so `~` or `$SCRATCH` at its start would otherwise become a folder of that name.
+// As in PATH: /opt/bin:$PATH.
+bool extends_itself(const std::string& name, const std::string& value) {
+  const std::string list = ':' + value + ':';
+  return list.find(":$" + name + ':') != std::string::npos ||
+         list.find(":${" + name + "}:") != std::string::npos;
+}
+
+std::string path_text(const Entry& entry) { return settled_path(template_text(entry), entry); }
+
+}  // namespace
+
 std::string settled_path(std::string path, const Entry& entry) {
   const std::string first = path.substr(0, path.find('/'));
   if (const char* home = std::getenv("HOME"); first == "~" && home != nullptr)
@@ -49,10 +61,6 @@ std::string settled_path(std::string path, const Entry& entry) {
     entry.fail("variables are not expanded in a path; write it out, or use " + first + " in the command");
   return path;
 }
-
-std::string path_text(const Entry& entry) { return settled_path(template_text(entry), entry); }
-
-}  // namespace
 
 std::string_view read_name(const Entry& entry) {
   if (entry.text().empty()) entry.fail("it is empty");
@@ -157,6 +165,9 @@ void TaskKeyReader::read_command(const Entry& entry) {
   const Words words = template_words(entry);
   if (words.empty() || trimmed(words.front()).empty()) entry.fail("it is empty");
   const bool is_argv = entry.value.is_list();
+  if (is_argv && is_command_line(words.front()))
+    entry.fail(
+        "a list is one program and its arguments; for several commands, write `command: |` and one a line");
   keys_.traits.kind = is_argv ? CommandKind::argv : CommandKind::script;
   keys_.step.command = is_argv ? builder_.store_words(words) : builder_.store(words.front());
   if (keys_.has_own_type) return;
@@ -194,7 +205,11 @@ Text TaskKeyReader::read_env(const Entry& entry) {
     if (variable.name().empty() || variable.name().find_first_of("={") != std::string_view::npos)
       variable.key.fail("env: " + in_quotes(variable.name()) +
                         " is not a variable's name; write NAME: value");
-    variables.push_back(std::string(variable.name()) + '=' + template_text(variable));
+    const std::string name(variable.name()), value = template_text(variable);
+    if (extends_itself(name, value))
+      variable.fail(
+          fmt::format("variables are not expanded in `env`; write `export {}=...` under `setup`", name));
+    variables.push_back(fmt::format("{}={}", name, value));
   }
   return builder_.intern_words(variables);
 }

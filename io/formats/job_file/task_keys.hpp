@@ -20,6 +20,8 @@ struct TaskKeys {
 
 // Of a job or a task.
 std::string_view read_name(const Entry& entry);
+// No shell sees a path, so `~` or `$SCRATCH` at its start would otherwise become a folder of that name.
+std::string settled_path(std::string path, const Entry& entry);
 
 class TaskKeyReader {
  public:

@@ -148,6 +148,10 @@ TEST_F(JobFile, AFaultInASheetNamesItsRow) {
   EXPECT_EQ(refusal("id,r\na,1\n,2\n"), "s.csv:3: this row has no 'id'");
   EXPECT_EQ(refusal("id,r\n"), "s.csv: there are no items: the table has no rows");
   EXPECT_EQ(refusal("name,r\na,1\n"), "s.csv:1: no column is headed 'id'; there are 'name', 'r'");
+  EXPECT_TRUE(refusal("id reads\na 1\n").ends_with("separate columns with commas or tabs, not spaces"));
+  EXPECT_TRUE(refusal("id,reads\na,1\n#b,2\n").starts_with("s.csv:3: is this row a comment?"));
+  EXPECT_EQ(refusal("id,reads\na,1\n\"#b\",2\n"), "accepted");
+  EXPECT_EQ(refusal("id,reads\n#1,1\n#2,2\n"), "accepted");
   EXPECT_EQ(refusal("id,Reads\na,1\n"), "accepted");
   EXPECT_EQ(refusal("id,read\na,1\n"), "j.yaml:2: there is no field 'reads'; did you mean 'read'?");
   EXPECT_EQ(refusal("id\na\n"), "j.yaml:2: there is no field 'reads'; to keep the braces, write {{reads}}");
@@ -156,6 +160,21 @@ TEST_F(JobFile, AFaultInASheetNamesItsRow) {
   EXPECT_EQ(refusal("id,reads\na,1\nb,2\ntotal,9\n"), "accepted");
   EXPECT_EQ(refusal("id,a b,a-b\na,1,2\n"),
             "s.csv: the fields 'a b' and 'a-b' would share the variable WEFT_ITEM_a_b; rename one");
+}
+
+TEST_F(JobFile, RefusesWhatWouldQuietlyMeanSomethingElse) {
+  write("s.csv", "first,1\nsecond,2\n");
+  expect_refusals("j.yaml",
+                  {{"tasks:\n- each: {table: s.csv}", "2: each: give `key`"},
+                   {"tasks:\n- each: {product: {n: 1-3}}", "2: n: a range is not expanded"},
+                   {"tasks:\n- env: {PATH: '/opt/bin:$PATH'}", "2: PATH: variables are not expanded"},
+                   {"tasks:\n- env: {LIBS: '${LIBS}:/lib'}", "2: LIBS: variables are not expanded"},
+                   {"tasks:\n- command:\n  - gzip a\n  - gzip b", "2: command: a list is one program"},
+                   {"tasks:\n- {name: a, command: sort x, inputs: ./x, stdout: x}",
+                    "2: the output of 'a' would empty its own input"}});
+  EXPECT_EQ(tasks("- {command: [./my program], env: {A: $AB, B: $HOME}, each: {product: {n: [1-3], m: -1}}}")
+                .task_count(),
+            1U);
 }
 
 TEST_F(JobFile, BracesInCodeAreNoFields) {
@@ -238,7 +257,7 @@ TEST_F(JobFile, RefusesABadValue) {
                  {"tasks:\n- command: ! grep x f", "2: YAML reads '!' as a tag"},
                  {"tasks:\n- command: \"a\\0b\"", "2: text may not hold a NUL"},
                  {"tasks:\n- command: echo a: b",
-                  "2: not valid YAML: mapping values are not allowed in this context; text that holds"},
+                  "2: not valid YAML: mapping values are not allowed in this context; text must be quoted"},
                  {"tasks:\n\t- name: a", "2: not valid YAML"},
                  {"tasks:\n- name: caf\xE9\n", "2: incomplete UTF-8 octet sequence; save the file as UTF-8"},
                  {"tasks: [{}]\n---\ntasks: [{}]", "3: a second YAML document"},

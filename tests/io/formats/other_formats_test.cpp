@@ -21,9 +21,19 @@ TEST_F(Formats, ACommandListGivesTheSameTasksHoweverItWasSaved) {
     EXPECT_EQ(std::tuple(job.name(), job.type(first), job.type(second), job.type(third)),
               std::tuple("list", "gzip", "sort", "wc"));
   }
-  expect_refusals("list.txt", {{"# only\n", " there is no command"},
-                               {"name: x\ntasks:\n", "2: this looks like a job file"},
-                               {std::string("a\nb\0", 4), "2: holds a NUL byte"}});
+  expect_refusals("list.txt",
+                  {{"# only\n", " there is no command"},
+                   {"name: x\ntasks:\n", "2: this looks like a job file"},
+                   {"{\n \"tasks\": []}", "2: this looks like a job file"},
+                   {"TASK a x\n", "1: this looks like a DAG"},
+                   {"rm a \\\n  b\n", "1: the line ends with a backslash"},
+                   {"#!/bin/sh\n#SBATCH --array=1-3\nx\n", "2: this is a batch script"},
+                   {"#!/bin/sh\ncd scratch\nrm *\n", "2: this line of a script would not affect"},
+                   {"#!/bin/sh\nOUT=old\nrm -r ./$OUT\n", "2: this line of a script would not affect"},
+                   {std::string("a\nb\0", 4), "2: holds a NUL byte"}});
+  EXPECT_EQ(read("list.sh", "#!/bin/sh\ncd a && x\nN=1 y\nfind -exec z {} \\;\n").task_count(), 3U);
+  const Job joined = read("list.txt", "\xEF\xBB\xBFx\n\xEF\xBB\xBFy\n");
+  EXPECT_EQ(joined.text(joined.step(second).command), "y");
 }
 
 TEST_F(Formats, FilesOfOneStemGoByTheirPaths) {

@@ -100,6 +100,10 @@ TEST(Spelling, SuggestsOnlyWhatIsNear) {
   EXPECT_EQ(suggestion("comand", known), "; did you mean 'command'?");
   EXPECT_EQ(suggestion("Time-Limit", known), "; did you mean 'time_limit'?");
   EXPECT_EQ(suggestion("zz", known), "");
+  EXPECT_EQ(suggestion("threads", known), "; did you mean 'cpus'?");
+  EXPECT_EQ(suggestion("time", {{"name", "time_limit"}}), "; did you mean 'time_limit'?");
+  EXPECT_EQ(suggestion("outputs", {{"inputs"}}), "");
+  EXPECT_EQ(suggestion("--seed", {{"--stay"}}), "");
 }
 
 Strings lines_of(const std::string& text) {
@@ -140,6 +144,8 @@ TEST(DelimitedTable, ASheetAsPeopleSaveItGivesTheCleanCells) {
            "id;dose\r\na;1,5\r\nb;",
            "id\tdose\ra\t1,5\rb\t\r",
            "id|dose\na|1,5\nb|\n",
+           "| id | dose |\n|:---|----:|\n| a | 1,5 |\n| b | |\n",
+           "id;dose\na;1,5\n\xEF\xBB\xBF\"id\";dose\nb;\n",
            "sep=;\nid;dose\na;1,5\nb;\n",
            "Plate 7;;\n;;\n id ; dose ;\n\na\xC2\xA0; \"1,5\" ;\n;;\nb;;\n;;\n",
            ";id;dose\n;a;1,5\n;b;\n",
@@ -148,6 +154,7 @@ TEST(DelimitedTable, ASheetAsPeopleSaveItGivesTheCleanCells) {
     EXPECT_EQ(cells_of(text), (Strings{"id", "dose", "a", "1,5", "b", ""})) << text;
     EXPECT_EQ(cells_of(text, {"ID"}), (Strings{"id", "dose", "a", "1,5", "b", ""})) << text;
   }
+  EXPECT_EQ(cells_of("# made\n#id\tn\na\t1\n", {"id"}), (Strings{"id", "n", "a", "1"}));
   EXPECT_EQ(cells_of("id\na,b\nc;d\n", {"id"}), (Strings{"id", "a,b", "c;d"}));
   EXPECT_EQ(cells_of("a,b\n\"x\"\"\r\ny\",\"big\" one\n"), (Strings{"a", "b", "x\"\ny", "\"big\" one"}));
   EXPECT_EQ(DelimitedTable("t.csv", "a;b\nx;1,5\n", {}).number(0, 1), 1.5);

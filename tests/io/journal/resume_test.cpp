@@ -4,6 +4,7 @@
 #include "jobs/fingerprint.hpp"
 #include "jobs/input_error.hpp"
 #include "jobs/ledger/state_names.hpp"
+#include "jobs/ledger/task_pattern.hpp"
 #include "tests/io/journal/scratch_run.hpp"
 
 namespace weft {
@@ -15,7 +16,11 @@ class Resume : public ScratchRun {
  protected:
   std::string preview(const Job& next, LaunchRequest request = {}) {
     request.resume = true;
-    return preview_launch(folder, {next}, request);
+    std::string lines;
+    preview_launch(folder, {next}, request, [&](auto jobs, TaskRef task, std::string_view reason) {
+      lines.append(task_label(jobs, task)).append("\t").append(reason).append("\n");
+    });
+    return lines;
   }
 
   void run_chain() {

@@ -171,6 +171,17 @@ TEST(Outlook, TellsWhetherTheRestWillFitBeforeTheDeadline) {
   }
 }
 
+TEST(Outlook, ATaskThatOverrunsIsNotAboutToEnd) {
+  Ledger ledger = ledger_of(chain({.deadline = Seconds(150)}));
+  ledger.apply(zero, AgentRecord{.capacity = {4000}});
+  ledger.apply(zero, attempt(0, 0, 1));
+  ledger.apply(zero, start(1, 1));
+  const JobOutlook outlook = job_outlooks(ledger, Seconds(102))[only];
+  EXPECT_EQ(outlook.finish, Seconds(203));
+  EXPECT_EQ(outlook.risk, Risk::high);
+  EXPECT_EQ(estimate_time_left(ledger, Seconds(102)), Seconds(100));
+}
+
 TEST(TaskPattern, NamesComeBeforeWildcardsAndBracketsAreText) {
   const std::vector<Job> jobs = {job({{"m[1]"}, {"m[12]"}, {"m1"}, {"m*"}}), job({{"m1"}}, {}, "second")};
   using Found = std::vector<TaskRef>;
