@@ -175,11 +175,12 @@ void Forecaster::expect(std::span<const Job> jobs, std::span<const Question> que
   const std::size_t trials_each = most_trials / std::max<std::size_t>(kinds_.size(), 1);
   for_each_kind(questions, [&](std::size_t, std::span<const Question> own) {
     Kind& kind = kinds_[own.front().kind];
-    const auto is_unstated = [&](const Question& one) {
-      return !is_stated(jobs[one.task.job].step(one.task.task).work);
-    };
-    Demand demand{
-        own.size(), std::ranges::any_of(own, is_unstated), {}, trials_each < least_trials ? 0 : trials_each};
+    Demand demand{.queries = own.size(), .most_trials = trials_each < least_trials ? 0 : trials_each};
+    for (const auto& [task, number] : own) {
+      demand.wanted.times |= !is_stated(jobs[task.job].step(task.task).work);
+      demand.wanted.memory |= jobs[task.job].traits(task.task).tokens.memory_bytes == 0;
+      if (demand.wanted.times && demand.wanted.memory) break;
+    }
     for (const auto& [task, number] :
          own.first(own.size() <= few_queries && kind.has_observations() ? own.size() : 0))
       demand.identities.push_back(identity_of(describe_task(jobs[task.job], task.task, {})));

@@ -50,7 +50,9 @@ std::vector<Observation> Kind::take_unsaved(std::uint64_t run) {
 void Kind::expect(Demand demand) {
   const bool was_cut =
       demand_.queries <= few_queries && !std::ranges::includes(demand_.identities, demand.identities);
-  if (demand.queries > 4 * demand_.queries || was_cut || (demand.times && !demand_.times)) model_.reset();
+  const bool wants_more =
+      (demand.wanted.times && !demand_.wanted.times) || (demand.wanted.memory && !demand_.wanted.memory);
+  if (demand.queries > 4 * demand_.queries || was_cut || wants_more) model_.reset();
   if (!model_) demand_ = std::move(demand);
 }
 
@@ -90,7 +92,7 @@ void Kind::fit() {
       has_table ? Effort().trials : std::clamp<std::size_t>(8 * demand_.queries, 16, 384);
   model_.emplace(samples, present_run,
                  Effort{has_table || repays ? std::min(trials, demand_.most_trials) : 0, false},
-                 demand_.times);
+                 demand_.wanted);
   arrivals_fitted_ = arrivals_added_ = arrivals_;
 }
 

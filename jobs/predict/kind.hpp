@@ -24,7 +24,7 @@ inline constexpr std::size_t few_queries = 32;
 // What a forecast is going to ask of a kind.
 struct Demand {
   std::size_t queries = 0;
-  bool times = false;                     // Some of the tasks state no work.
+  KindModel::Wanted wanted;
   std::vector<std::uint32_t> identities;  // Sorted; only if the queries are few.
   std::size_t most_trials = 0;
 };

@@ -31,19 +31,18 @@ bool varies(std::span<const float> costs, float floor, float ratio) {
 
 }  // namespace
 
-KindModel::KindModel(std::span<const Sample> samples, std::uint64_t present_run, Effort effort,
-                     bool times_wanted)
+KindModel::KindModel(std::span<const Sample> samples, std::uint64_t present_run, Effort effort, Wanted wanted)
     : size_(samples.size()) {
   std::vector<float> seconds;
   std::vector<float> bytes;
   for (const Sample& sample : samples) {
     seconds.push_back(sample.seconds);
     bytes.push_back(std::max(sample.observation->memory_bytes, least_memory_bytes / 2));
-    if (times_wanted) identities_.insert(identity_of(sample.observation->metadata));
+    if (wanted.times) identities_.insert(identity_of(sample.observation->metadata));
   }
   most_memory_bytes_ = std::ranges::max(bytes);
-  const bool time_varies = times_wanted && varies(seconds, brief_seconds, 1.1F);
-  const bool memory_varies = varies(bytes, least_memory_bytes, 1.25F);
+  const bool time_varies = wanted.times && varies(seconds, brief_seconds, 1.1F);
+  const bool memory_varies = wanted.memory && varies(bytes, least_memory_bytes, 1.25F);
   if (time_varies || memory_varies) {
     choose_columns(samples);
     Examples examples = tabulate(samples, present_run);

@@ -21,8 +21,14 @@ class KindModel {
     float seconds;  // At speed 1.
   };
 
+  // What some of the tasks do not state. The rest is not modelled.
+  struct Wanted {
+    bool times = false;
+    bool memory = false;
+  };
+
   // `samples` is not empty, and has the oldest first. The model keeps no pointer into it.
-  KindModel(std::span<const Sample> samples, std::uint64_t present_run, Effort effort, bool times_wanted);
+  KindModel(std::span<const Sample> samples, std::uint64_t present_run, Effort effort, Wanted wanted);
 
   // Takes in a task of the present run, and keeps the weights.
   void add(const Sample& sample);

@@ -6,8 +6,8 @@
 namespace weft {
 namespace {
 
-// Below this, waking the other OpenMP threads costs more than they save.
-constexpr std::size_t parallel_level_size = 4096;
+// Below this, waking the other OpenMP threads and letting them spin costs more than they save.
+constexpr std::size_t parallel_level_size = 32'768;
 
 struct Continuation {
   Seconds length;

@@ -2,9 +2,14 @@
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
+#include <utility>
 
 namespace weft {
 namespace {
+
+// With more busy queues than this, their heads are compared before any is read further.
+constexpr std::size_t few_queues = 32;
 
 // Up to `fan_out` neighbouring words of one level, and how many ready tasks their sum promised.
 struct Block {
@@ -31,6 +36,16 @@ class Descent {
     searches_.push_back({&queue, std::min(ready, depth)});
   }
 
+  Activity finish(Access& access) {
+    Batch batch(access);
+    for (ask(batch); batch.size() > 0; ask(batch)) {
+      co_await batch.apply();
+      take(batch);
+      batch.clear();
+    }
+  }
+
+ private:
   // Asks for the first blocks that promise enough.
   void ask(Batch& batch) {
     for (Search& search : searches_) search.promised = 0;
@@ -65,7 +80,6 @@ class Descent {
     blocks_.swap(next);
   }
 
- private:
   bool is_needed(const Block& block) {
     Search& search = searches_[block.search];
     return std::exchange(search.promised, search.promised + block.promised) < search.wanted;
@@ -88,6 +102,35 @@ class Descent {
   std::vector<Search> searches_;
   std::vector<Block> blocks_;
 };
+
+// The queue with the nth most urgent head has at most `depth` - n of the `depth` most urgent tasks. The heads
+// are the sightings from `first` on.
+Activity look_behind_heads(Access& access, std::size_t depth, std::size_t first, View& view) {
+  const Plan& plan = access.plan;
+  std::vector<std::tuple<Seconds, std::uint32_t, std::size_t>> heads;  // Urgency, queue and position.
+  heads.reserve(view.sightings.size() - first);
+  for (std::size_t position = first; position < view.sightings.size(); ++position) {
+    const PlannedTask& head = plan.task(view.sightings[position].ref);
+    heads.emplace_back(head.urgency, head.queue, position);
+  }
+  const std::size_t count = std::min(depth - 1, heads.size());
+  std::ranges::partial_sort(heads, heads.begin() + count);
+  std::vector<Sighting> found;
+  std::vector<bool> is_read_again(view.sightings.size());
+  Descent descent(plan, found);
+  for (std::size_t nth = 0; nth < count; ++nth) {
+    const auto [urgency, number, position] = heads[nth];
+    const Queue& queue = plan.queues[number];
+    descent.begin(queue, view.ready_counts[number - plan.regions[queue.region].first_queue],
+                  static_cast<std::int64_t>(depth - nth));
+    is_read_again[position] = true;
+  }
+  co_await descent.finish(access);
+  for (std::size_t position = 0; position < view.sightings.size(); ++position) {
+    if (!is_read_again[position]) found.push_back(view.sightings[position]);
+  }
+  view.sightings.swap(found);
+}
 
 struct Lane {
   const Queue& queue;
@@ -167,18 +210,19 @@ Activity look(Access& access, RegionId region, Word seats, std::size_t depth, Vi
   const Plan& plan = access.plan;
   Descent descent(plan, view.sightings);
   const auto queues = plan.queues_of(region);
+  const auto is_busy = [](std::int64_t count) { return count > 0; };
+  const bool heads_first = depth > 1 && queues.size() > few_queues &&
+                           std::cmp_greater(std::ranges::count_if(view.ready_counts, is_busy), few_queues);
+  const std::size_t earlier = view.sightings.size();
   for (std::size_t nth = 0; nth < queues.size(); ++nth) {
-    if (view.ready_counts[nth] <= 0) continue;
+    if (!is_busy(view.ready_counts[nth])) continue;
     const bool able = seats != 0 ? (queues[nth].capable_seats & seats) != 0
                                  : plan.can_run(plan.classes[queues[nth].task_class], access.context.self);
-    if (able) descent.begin(queues[nth], view.ready_counts[nth], static_cast<std::int64_t>(depth));
+    if (able)
+      descent.begin(queues[nth], view.ready_counts[nth], heads_first ? 1 : static_cast<std::int64_t>(depth));
   }
-  Batch batch(access);
-  for (descent.ask(batch); batch.size() > 0; descent.ask(batch)) {
-    co_await batch.apply();
-    descent.take(batch);
-    batch.clear();
-  }
+  co_await descent.finish(access);
+  if (heads_first) co_await look_behind_heads(access, depth, earlier, view);
 }
 
 Activity make_marks(Access& access, std::span<Mark> marks) {

@@ -35,7 +35,8 @@ struct View {
 Activity count_ready(Access& access, RegionId region, View& view);
 
 // Counts, and adds the `depth` most urgent tasks of each queue that one of the `seats` can run. For an agent
-// of another region, `seats` is 0 and its own abilities count.
+// of another region, `seats` is 0 and its own abilities count. Of many queues, it adds each head and
+// the `depth` most urgent tasks of all, and may leave out the rest.
 Activity look(Access& access, RegionId region, Word seats, std::size_t depth, View& view);
 
 // Offers, claims or withdraws: one OR for all the tasks that share a word, then the sums above it. It sorts

@@ -19,6 +19,7 @@ constexpr std::int64_t max_free_slots = 1024;
 
 struct Candidate {
   Seconds rank;  // Less goes first.
+  std::uint32_t slot = 0;
   Sighting seen;
   Held* in_hand = nullptr;
   bool chosen = false;
@@ -192,16 +193,18 @@ class Adaptive final : public Policy {
     candidates_.clear();
     for (Held& held : worker_.hand) {
       if (!plan_.can_run(plan_.class_of(held.ref), self_)) continue;
-      candidates_.push_back({rank(held.ref) - plan_.cluster().transfer, {held.ref}, &held});
+      candidates_.push_back(
+          {rank(held.ref) - plan_.cluster().transfer, plan_.task(held.ref).slot, {held.ref}, &held});
     }
-    const auto order = [&](const Candidate& one) {
-      return std::tuple(one.rank, one.in_hand == nullptr, plan_.task(one.seen.ref).slot);
+    const auto order = [](const Candidate& one) {
+      return std::tuple(one.rank, one.in_hand == nullptr, one.slot);
     };
     if (candidates_.size() > depth) {
       std::ranges::nth_element(candidates_, candidates_.begin() + depth, {}, order);
       candidates_.resize(depth);
     }
-    for (const Sighting& seen : worker_.view().sightings) candidates_.push_back({rank(seen.ref), seen});
+    for (const Sighting& seen : worker_.view().sightings)
+      candidates_.push_back({rank(seen.ref), plan_.task(seen.ref).slot, seen});
     std::ranges::sort(candidates_, {}, order);
   }
 

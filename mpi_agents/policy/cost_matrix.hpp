@@ -41,6 +41,8 @@ class CostMatrix {
   std::vector<Match> assign() const;
 
  private:
+  std::vector<std::size_t> contenders() const;
+
   std::size_t tasks_;
   std::size_t nodes_;
   std::vector<double> costs_;

@@ -3,6 +3,8 @@
 #include <ranges>
 #include <tuple>
 
+#include "mpi_agents/admission/token_profile.hpp"
+
 namespace weft {
 namespace {
 
@@ -61,6 +63,7 @@ void pick_threads(const Access& access, JobId id, const ThreadQuery& query,
       reservations[task] = Reservation::by(access.context.self, latest_start);
       latest_start += query.durations[task];
       lengths[task] = -never;
+      widen(thread.slot, access.plan.need({id, task}, access.context.self));
     }
     survey.threads.push_back(std::move(thread));
     if (job.task_count() <= large_job) return;
@@ -69,6 +72,21 @@ void pick_threads(const Access& access, JobId id, const ThreadQuery& query,
 
 }  // namespace
 
+void widen(Tokens& slot, const Tokens& need) {
+  for (const auto kind : token_kinds) slot.*kind = std::max(slot.*kind, need.*kind);
+}
+
+std::optional<OpenThread> ThreadSurvey::take_thread(const Tokens& room, std::size_t depth) {
+  const auto end = threads.begin() + std::min(depth, threads.size());
+  const auto first =
+      std::find_if(threads.begin(), end, [&](const OpenThread& thread) { return thread.slot.fits_in(room); });
+  lacked_room = first == end;
+  if (lacked_room) return std::nullopt;
+  OpenThread thread = std::move(*first);
+  threads.erase(first);
+  return thread;
+}
+
 Activity survey_threads(Access& access, JobId job, Tokens room, bool in_time_only, ThreadSurvey& survey) {
   const Plan& plan = access.plan;
   const AgentId self = access.context.self;
@@ -76,7 +94,8 @@ Activity survey_threads(Access& access, JobId job, Tokens room, bool in_time_onl
   std::vector<Reservation> reservations(count);
   co_await read_reservations(access, job, reservations);
 
-  survey = {};
+  survey = {.is_exhausted = true};
+  if (count > large_job) room = plan.cluster().agents[self].capacity;
   std::vector<Seconds> durations(count, unstated);
   std::vector<std::uint8_t> may_end(count);
   for (TaskId task; task < count; ++task.value) {
@@ -85,6 +104,7 @@ Activity survey_threads(Access& access, JobId job, Tokens room, bool in_time_onl
     if (!is_open(plan.task(ref)) || reservation.owner() || (reservation.news() & Reservation::resolved) != 0)
       continue;
     if (plan.home(ref) != access.seat().region || !plan.can_run(plan.class_of(ref), self)) continue;
+    survey.is_exhausted = false;
     if (!plan.need(ref, self).fits_in(room)) {
       survey.lacked_room = true;
       continue;

@@ -43,10 +43,14 @@ inline Address reservation_address(const Plan& plan, TaskRef ref) {
   return plan.task(ref).words + task_word::policy;
 }
 
+// Makes the slot large enough for the need.
+void widen(Tokens& slot, const Tokens& need);
+
 struct OpenThread {
   TaskThread tasks;
   Seconds due{0};
   Seconds length{0};  // On this agent, with one transfer.
+  Tokens slot;        // Enough for each of its tasks.
 
   Seconds latest_start() const { return due - length; }
 };
@@ -56,10 +60,15 @@ struct ThreadSurvey {
   std::deque<OpenThread> threads;
   std::optional<OpenThread> too_late;  // The longest of all, if its latest start has passed.
   bool lacked_room = false;            // Some task was left out only because of the agent's tokens.
+  bool is_exhausted = false;           // No task is left that the agent could ever claim.
+
+  // The longest thread that fits, of the first `depth`.
+  std::optional<OpenThread> take_thread(const Tokens& room, std::size_t depth);
 };
 
 // Reads the job's reservations, and searches the unclaimed tasks of the agent's region that it can run
 // within `room` for threads that end at a task with a due time. Late threads are set aside if `in_time_only`.
+// The threads of a large job are to last for many claims, so they are only within the agent's capacity.
 Activity survey_threads(Access& access, JobId job, Tokens room, bool in_time_only, ThreadSurvey& survey);
 
 }  // namespace weft

@@ -3,10 +3,9 @@
 #include <fmt/core.h>
 
 #include <list>
-#include <map>
 #include <set>
+#include <unordered_map>
 
-#include "mpi_agents/admission/token_profile.hpp"
 #include "mpi_agents/agent/worker.hpp"
 #include "mpi_agents/bus/connection.hpp"
 #include "mpi_agents/policy/reservations.hpp"
@@ -20,6 +19,8 @@ constexpr Seconds patience{0.25};
 constexpr Seconds grace{0.001};
 // A controller's clock may be ahead of this agent's.
 constexpr Seconds skew{1};
+// How far a round searches past threads or jobs that do not fit. The end of a task brings the next round.
+constexpr std::size_t most_misfits = 64;
 
 struct Stage {
   TaskId task;
@@ -32,10 +33,11 @@ struct ReservedThread {
   Tokens slot;               // Enough for each of its tasks.
   ThreadRecord record;
   Seconds waiting_since{0};
-  bool running = false;
 
   TaskRef next() const { return {job, stages.front().task}; }
 };
+
+using ThreadsByNextTask = std::unordered_map<std::uint64_t, ReservedThread>;
 
 struct Posting {
   JobId job;
@@ -68,23 +70,20 @@ class Reserve final : public Policy {
 
   Activity choose() override {
     co_await spread_news();
-    for (auto thread = threads_.begin(); thread != threads_.end();) {
-      co_await advance(*thread);
-      const bool is_over = thread->stages.empty();
-      const bool parks =
-          !is_over && !holds_slot(*thread) && tidings_[thread->next().packed()].news == Reservation::none;
-      if (is_over) worker_.runner.leave(thread->record);
-      if (parks) parked_.emplace(thread->next().packed(), *thread);
-      thread = is_over || parks ? threads_.erase(thread) : std::next(thread);
-    }
+    forget_dropped();
+    if (worker_.runner.has_room()) co_await advance_all(crowded_out_, most_misfits);
+    co_await advance_all(waiting_, std::numeric_limits<std::size_t>::max());
     while (!to_come_.empty() && plan_.graph(to_come_.front()).terms.arrival <= now() + skew) {
       postings_.push_back({to_come_.front()});
       to_come_.pop_front();
     }
     bool claimed = false;
-    for (auto posting = postings_.begin(); posting != postings_.end() && !claimed && wants_waking();) {
+    std::size_t misfits = 0;
+    for (auto posting = postings_.begin();
+         posting != postings_.end() && !claimed && misfits < most_misfits && wants_waking();) {
       bool is_over = false;
       co_await read_posting(*posting, claimed, is_over);
+      if (!is_over && posting->survey.lacked_room) ++misfits;
       posting = is_over ? postings_.erase(posting) : std::next(posting);
     }
     if (claimed) worker_.stir();
@@ -101,15 +100,15 @@ class Reserve final : public Policy {
   void on_resolved(std::span<Finished> finished) override {
     for (Finished& one : finished) {
       const TaskRef ref = one.held.ref;
-      const auto thread = std::ranges::find_if(
-          threads_, [&](const ReservedThread& each) { return each.running && each.next() == ref; });
-      if (thread == threads_.end()) {
+      auto ended = running_.extract(ref.packed());
+      if (!ended) {
         resolved_.push_back(ref);
         continue;
       }
-      thread->record = std::exchange(one.held.thread, {});
-      thread->running = false;
-      thread->waiting_since = now();
+      ReservedThread& thread = waiting_.emplace_back(std::move(ended.mapped()));
+      kept_beside_running_ -= unused_slot(thread);
+      thread.record = std::exchange(one.held.thread, {});
+      thread.waiting_since = now();
       tidings_[ref.packed()].news = Reservation::resolved;
     }
   }
@@ -120,7 +119,9 @@ class Reserve final : public Policy {
   }
 
   void halt() override {
-    for (ReservedThread& thread : threads_) worker_.runner.leave(thread.record);
+    for (auto* threads : {&waiting_, &crowded_out_}) {
+      for (ReservedThread& thread : *threads) worker_.runner.leave(thread.record);
+    }
     for (auto& [next, thread] : parked_) worker_.runner.leave(thread.record);
     for (Held& held : starting_) worker_.runner.leave(held.thread);
   }
@@ -130,14 +131,17 @@ class Reserve final : public Policy {
   bool must_finish(JobId job) const { return plan_.graph(job).terms.on_miss == OnMiss::finish; }
 
   bool holds_slot(const ReservedThread& thread) const {
-    return thread.running || !must_finish(thread.job) || now() < thread.waiting_since + patience;
+    return !must_finish(thread.job) || now() < thread.waiting_since + patience;
+  }
+
+  Tokens unused_slot(const ReservedThread& thread) const {
+    return thread.slot - plan_.need(thread.next(), self_);
   }
 
   // The tokens that no thread holds.
   Tokens room() const {
-    Tokens room = worker_.runner.free();
-    for (const ReservedThread& thread : threads_) {
-      if (thread.running) room += plan_.need(thread.next(), self_);
+    Tokens room = worker_.runner.free() - kept_beside_running_;
+    for (const ReservedThread& thread : waiting_) {
       if (holds_slot(thread)) room -= thread.slot;
     }
     return room;
@@ -147,7 +151,7 @@ class Reserve final : public Policy {
     if (news == Reservation::none) return;
     Tidings& tidings = tidings_[ref.packed()];
     tidings = {tidings.news | news, now()};
-    if (auto parked = parked_.extract(ref.packed())) threads_.push_back(std::move(parked.mapped()));
+    if (auto parked = parked_.extract(ref.packed())) waiting_.push_back(std::move(parked.mapped()));
   }
 
   // Tells the owners of the tasks that this agent has released, or resolved without running them.
@@ -184,11 +188,44 @@ class Reserve final : public Policy {
                             : communities.withdraw(job, std::move(reason));
   }
 
+  // The tasks of a withdrawn job are never resolved.
+  void forget_dropped() {
+    const Runner& runner = worker_.runner;
+    if (running_.size() <= runner.active() + runner.queued()) return;
+    std::erase_if(running_, [&](const auto& entry) {
+      if (!runner.is_dropped(entry.second.job)) return false;
+      kept_beside_running_ -= unused_slot(entry.second);
+      return true;
+    });
+  }
+
+  // Moves each thread to the place for its new state, until `misfits` have stayed.
+  Activity advance_all(std::list<ReservedThread>& threads, std::size_t misfits) {
+    for (auto thread = threads.begin(); thread != threads.end() && misfits > 0;) {
+      bool started = false;
+      co_await advance(*thread, started);
+      const auto current = thread++;
+      if (started) {
+        kept_beside_running_ += unused_slot(*current);
+        running_.emplace(current->next().packed(), std::move(*current));
+      } else if (current->stages.empty()) {
+        worker_.runner.leave(current->record);
+      } else if (holds_slot(*current) || &threads == &crowded_out_) {
+        --misfits;
+        continue;
+      } else if (tidings_[current->next().packed()].news == Reservation::none) {
+        parked_.emplace(current->next().packed(), std::move(*current));
+      } else {
+        crowded_out_.push_back(std::move(*current));
+      }
+      threads.erase(current);
+    }
+  }
+
   // Starts the thread's next task if it can.
-  Activity advance(ReservedThread& thread) {
+  Activity advance(ReservedThread& thread, bool& started) {
     Runner& runner = worker_.runner;
     if (runner.is_dropped(thread.job)) co_return thread.stages.clear();
-    if (thread.running) co_return;
 
     while ((tidings_[thread.next().packed()].news & Reservation::resolved) != 0) {
       tidings_.erase(thread.next().packed());
@@ -203,7 +240,7 @@ class Reserve final : public Policy {
     const Tidings tidings = tidings_[thread.next().packed()];
     if (tidings.news == Reservation::ready && runner.pool_room() > 0 &&
         plan_.need(thread.next(), self_).fits_in(runner.free())) {
-      thread.running = true;
+      started = true;
       starting_.push_back({thread.next(), tidings.time, max_offers, std::exchange(thread.record, {})});
       co_await worker_.take(starting_);
       co_return;
@@ -230,13 +267,14 @@ class Reserve final : public Policy {
         co_await report_late(posting.job, survey.too_late->tasks.front());
         is_over = !must_finish(posting.job);
       }
+      is_over = is_over || survey.is_exhausted;
       if (survey.threads.empty() && !survey.lacked_room) posting.seen = word;
     }
     if (is_over || survey.threads.empty()) co_return;
     while (!claimed && !survey.threads.empty()) {
-      const OpenThread thread = std::move(survey.threads.front());
-      survey.threads.pop_front();
-      co_await claim(posting.job, thread, claimed);
+      const auto thread = survey.take_thread(room(), most_misfits);
+      if (!thread) co_return;
+      co_await claim(posting.job, *thread, claimed);
     }
     if (!claimed) worker_.stir_at(now() + grace);  // Whoever won has due times to publish.
   }
@@ -252,12 +290,11 @@ class Reserve final : public Policy {
       if (!mark.won(0)) break;
       latest_start -= plan_.duration(mark.ref, self_);
       thread.stages.push_front({*task, latest_start});
-      const Tokens need = plan_.need(mark.ref, self_);
-      for (const auto kind : token_kinds) thread.slot.*kind = std::max(thread.slot.*kind, need.*kind);
+      widen(thread.slot, plan_.need(mark.ref, self_));
     }
     if (thread.stages.empty()) co_return;
     claimed = true;
-    co_await publish(threads_.emplace_back(std::move(thread)));
+    co_await publish(waiting_.emplace_back(std::move(thread)));
   }
 
   // Gives the tasks that feed the thread their due times, and tells the agents that could claim them.
@@ -305,9 +342,13 @@ class Reserve final : public Policy {
   bool equal_speeds_ = true;
   std::deque<JobId> to_come_;  // By arrival.
   std::list<Posting> postings_;
-  std::list<ReservedThread> threads_;
-  std::map<std::uint64_t, ReservedThread> parked_;  // Those that wait without a slot, by their next task.
-  std::map<std::uint64_t, Tidings> tidings_;        // Of the tasks of those threads.
+  // Each thread is in one of these four, so that a round costs nothing for those that cannot move.
+  std::list<ReservedThread> waiting_;      // With a slot, or with news.
+  std::list<ReservedThread> crowded_out_;  // Ready, but with neither a slot nor room.
+  ThreadsByNextTask parked_;               // Without a slot, and not ready.
+  ThreadsByNextTask running_;
+  Tokens kept_beside_running_;
+  std::unordered_map<std::uint64_t, Tidings> tidings_;  // Of the tasks of those threads.
   std::vector<TaskRef> resolved_;
   std::vector<Held> starting_;
 };

@@ -42,7 +42,7 @@ TEST(LongestThread, FollowsAChainOfAMillion) {
 }
 
 TEST(LongestThread, WideGraphsMatchAPlainRelaxation) {
-  constexpr std::uint32_t width = 10'000, tasks = 4 * width;
+  constexpr std::uint32_t width = 40'000, tasks = 3 * width;
   std::mt19937 random(1);
   Edges edges;
   std::vector<Seconds> durations;

@@ -57,6 +57,14 @@ TEST(CostMatrix, EqualsTheBestOfAllPermutations) {
     double total = 0;
     for (const Match match : matrix.assign()) total += matrix.at(match.task, match.node);
     EXPECT_NEAR(total, best, 1e-6);
+
+    CostMatrix turned(nodes.size(), tasks);  // More tasks than nodes.
+    for (std::size_t task = 0; task < tasks; ++task) {
+      for (const std::size_t node : nodes) turned.at(node, task) = matrix.at(task, node);
+    }
+    total = 0;
+    for (const Match match : turned.assign()) total += turned.at(match.task, match.node);
+    EXPECT_NEAR(total, best, 1e-6);
   }
 }
 

@@ -111,6 +111,56 @@ TEST(Reserve, PassesByAJobBelowItsPrice) {
   EXPECT_EQ(attempt_of({scenario, {sketch_job({{1}}, droppable(9, 1))}}, 0).agent, 1);
 }
 
+TEST(Reserve, AWithdrawnJobLeavesNoPartOfASlotHeld) {
+  Scenario scenario = equal_agents(1, 4);
+  scenario.settings.policy = PolicyKind::reserve;
+  const Traits whole{.tokens = {4 * millicpus_per_cpu}};
+  const Simulated run(scenario, {sketch_job({{.work = 1, .actual = 50}, {1, {0}, whole}}, droppable(5)),
+                                 sketch_job({{1, {}, whole}}, droppable(9, 0, 7), "later")});
+  EXPECT_EQ(run.ledger.state(JobId(0)), JobState::withdrawn);
+  EXPECT_EQ(run.ledger.state(JobId(1)), JobState::on_time);
+}
+
+double board_ops_per_task(const Scenario& scenario, const std::vector<Job>& jobs) {
+  const Simulated run(scenario, jobs);
+  EXPECT_EQ(run.ledger.counts()[TaskState::done], run.ledger.counts().total());
+  double ops = 0;
+  for (const AgentAccount& agent : run.ledger.agents()) ops += agent.record.board_ops;
+  return ops / run.ledger.counts().total();
+}
+
+TEST(Reserve, TasksThatDoNotFitAreNotReadAgainAndAgain) {
+  Scenario scenario = equal_agents(2, 8);
+  scenario.settings.policy = PolicyKind::reserve;
+  const JobTerms terms{.deadline = Seconds{1e6}};
+  std::vector<TaskSketch> tasks = bag(3000, 1);
+  std::vector<Job> jobs;
+  for (std::size_t nth = 0; nth < tasks.size(); ++nth) {
+    tasks[nth].traits.tokens.millicpus = (3 + nth % 4) * millicpus_per_cpu;
+    jobs.push_back(sketch_job({tasks[nth]}, terms));
+  }
+  EXPECT_LT(board_ops_per_task(scenario, {sketch_job(tasks, terms)}), 50);
+  EXPECT_LT(board_ops_per_task(scenario, jobs), 500);
+}
+
+TEST(Adaptive, KeepsTheOrderOfUrgencyAcrossManyQueues) {
+  constexpr std::uint32_t types = 100, cpus = 8;
+  Scenario scenario = equal_agents(1, cpus);
+  std::vector<TaskSketch> tasks = bag(5 * types, 0);
+  for (std::uint32_t nth = 0; nth < tasks.size(); ++nth) {
+    tasks[nth].type = "t" + std::to_string(nth / 5);
+    tasks[nth].work = 1000 - nth;
+    scenario.cluster.agents[0].speeds[tasks[nth].type] = 1 + 1e-6 * nth;
+  }
+  const Simulated run(scenario, {sketch_job(tasks)});
+  ASSERT_EQ(run.attempts.size(), tasks.size());
+  std::vector<double> starts(tasks.size());
+  for (const auto& [agent, attempt] : run.attempts)
+    starts[attempt.begun.task.task] = attempt.begun.start.count();
+  EXPECT_TRUE(std::ranges::is_sorted(starts));
+  EXPECT_NEAR(starts[cpus - 1], 0, overhead);
+}
+
 TEST(FifoLlf, PutsTheOldestTaskOnTheLeastLoadedNode) {
   Scenario scenario = equal_agents(2, 2);
   scenario.settings.policy = PolicyKind::fifo_llf;
