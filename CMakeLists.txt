@@ -43,7 +43,7 @@ function(weft_layer name folder)
 endfunction()
 
 weft_layer(weft_jobs jobs fmt::fmt OpenMP::OpenMP_CXX PkgConfig::xxhash)
-weft_layer(weft_io io weft_jobs simdjson::simdjson PkgConfig::yaml HDF5::HDF5 PkgConfig::deflate Threads::Threads)
+weft_layer(weft_io io weft_jobs simdjson::simdjson PkgConfig::yaml HDF5::HDF5 PkgConfig::isal Threads::Threads)
 weft_layer(weft_agents mpi_agents weft_jobs MPI::MPI_CXX PkgConfig::hwloc Threads::Threads)
 set_source_files_properties(mpi_agents/mpi/stack.cpp PROPERTIES
                             COMPILE_DEFINITIONS WEFT_MPIEXEC="${MPIEXEC_EXECUTABLE}")

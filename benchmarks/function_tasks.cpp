@@ -52,9 +52,14 @@ void add_singles(Workflow& flow, std::size_t size) {
   for (std::size_t task = 0; task < size; ++task) flow.add("nothing-" + std::to_string(task), nothing);
 }
 
+// No two names differ only in a trailing number.
+void add_types(Workflow& flow, std::size_t size) {
+  for (std::size_t task = 0; task < size; ++task) flow.add(std::to_string(task) + "-nothing", nothing);
+}
+
 const std::map<std::string, void (*)(Workflow&, std::size_t)> shapes{
     {"bag", add_bag},           {"layers", add_layers},   {"chain", add_chain}, {"parents", add_parents},
-    {"children", add_children}, {"singles", add_singles}, {"small", add_bag}};
+    {"children", add_children}, {"singles", add_singles}, {"types", add_types}, {"small", add_bag}};
 
 // "small" is many workflows of ten tasks, one after another.
 void measure(const std::string& shape, std::size_t size, int rank) {
