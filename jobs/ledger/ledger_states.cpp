@@ -54,8 +54,9 @@ void Ledger::fail(TaskRef task) {
 }
 
 void Ledger::withdraw(JobId job, const std::string& reason) {
+  // A resume must recognise the user's cancellation, whichever host's record is read first.
+  if (!progress_[job].withdrawn || reason == cancelled_by_user) accounts_[job].withdrawal = reason;
   if (std::exchange(progress_[job].withdrawn, true)) return;
-  accounts_[job].withdrawal = reason;
   const std::uint64_t unfinished = std::exchange(accounts_[job].tasks[TaskState::pending], 0);
   accounts_[job].tasks[TaskState::cancelled] += unfinished;
   counts_[TaskState::pending] -= unfinished;

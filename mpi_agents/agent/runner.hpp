@@ -48,6 +48,7 @@ class Runner {
   void leave(ThreadRecord& thread);
 
   bool is_dropped(JobId job) const { return !dropped_.empty() && dropped_.contains(job); }
+  const std::set<JobId>& dropped() const { return dropped_; }
   bool is_winding_down() const { return winding_down_; }
   bool is_idle() const { return active_ == 0; }
   std::size_t active() const { return active_; }

@@ -43,10 +43,20 @@ Worker::Worker(Access& boards, Runner& agents_runner)
   });
   context.bus.subscribe<Letter<LetterKind::policy>>(
       this, [this](const auto& letter) { policy_->on_letter(letter.sender, letter.body); });
+  if (plan.degraded) renew_withdrawals();
   stir();
 }
 
 Worker::~Worker() = default;
+
+// The record of a withdrawal may have been lost with its host, after this agent had acted on it.
+void Worker::renew_withdrawals() {
+  std::vector<JobId> revived;
+  std::ranges::copy_if(runner.dropped(), std::back_inserter(revived),
+                       [&](JobId job) { return job < plan.jobs.size() && plan.jobs[job].open; });
+  for (const JobId job : revived)
+    access.detach(communities.withdraw(job, "an agent withdrew it, and was then lost"));
+}
 
 void Worker::halt() {
   halted_ = true;

@@ -51,6 +51,7 @@ class Worker {
   bool is_wanted(TaskRef ref);
 
  private:
+  void renew_withdrawals();
   Activity work();
   Activity look_abroad(std::size_t depth);
   Activity settle();

@@ -22,7 +22,7 @@ void Referee::require(bool holds, TaskRef ref, const char* fault) const {
 
 // Joins and the successes of earlier launches are known only to the ledger.
 bool Referee::has_succeeded(TaskRef ref) const {
-  return tasks_[ref.job][ref.task].succeeded || ledger_.state(ref) == TaskState::done;
+  return tasks_[ref.job][ref.task].succeeded || state(ref) == TaskState::done;
 }
 
 void Referee::on_start(AgentId agent, const Assignment& assignment, Seconds now) {
@@ -39,11 +39,22 @@ void Referee::on_start(AgentId agent, const Assignment& assignment, Seconds now)
   const auto parents = job.parents(ref.task);
   for (std::size_t nth = 0; nth < parents.size(); ++nth) {
     const TaskRef parent{ref.job, parents[nth]};
-    const bool has_ended =
-        ledger_.state(parent) != TaskState::pending && !tasks_[ref.job][parent.task].running;
+    const bool has_ended = state(parent) != TaskState::pending && !tasks_[ref.job][parent.task].running;
     require(has_succeeded(parent) || (job.parent_edge(ref.task, nth).any != 0 && has_ended), ref,
             "starts before a parent allows it");
   }
+  const auto children = job.children(ref.task);
+  for (std::size_t nth = 0; nth < children.size(); ++nth) {
+    const TaskRef child{ref.job, children[nth]};
+    const bool has_begun = tasks_[ref.job][child.task].running || ledger_.state(child) == TaskState::done;
+    require(!has_begun || job.child_edge(ref.task, nth).any != 0, ref,
+            "runs again under a child that needs it");
+  }
+}
+
+void Referee::on_written(AgentId agent, const Record& record) {
+  if (!written_) written_ = ledger_;
+  written_->apply(agent, record);
 }
 
 void Referee::on_end(AgentId agent, const Assignment& assignment, bool succeeded) {

@@ -1,6 +1,7 @@
 // Checks the invariants against what really happens in a simulation, apart from what the agents believe.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "jobs/cluster.hpp"
@@ -17,6 +18,8 @@ class Referee {
 
   void on_start(AgentId agent, const Assignment& assignment, Seconds now);
   void on_end(AgentId agent, const Assignment& assignment, bool succeeded);
+  // A record that the ledger will get later, or never.
+  void on_written(AgentId agent, const Record& record);
   // No work may be left without a reason.
   void judge_end(const Settings& settings) const;
 
@@ -26,10 +29,12 @@ class Referee {
     bool succeeded = false;
   };
 
+  TaskState state(TaskRef ref) const { return (written_ ? *written_ : ledger_).state(ref); }
   bool has_succeeded(TaskRef ref) const;
   void require(bool holds, TaskRef ref, const char* fault) const;
 
   const Ledger& ledger_;
+  std::optional<Ledger> written_;  // As it would stand if every record arrived at once.
   const Cluster& cluster_;
   std::vector<std::vector<Truth>> tasks_;
   std::vector<Tokens> held_;

@@ -22,6 +22,7 @@ bool SimulatedRank::acts() {
 void SimulatedRank::leave(bool finished) {
   if (std::exchange(is_gone_, true)) return;
   doom_.reset();
+  sync_written();
   silent_since_ = std::min(silent_since_, now());
   world_.on_rank_gone(finished && !world_.is_expelled(self_));
   world_.spread_silence(self_);
@@ -31,6 +32,10 @@ void SimulatedRank::die(bool announced) {
   if (is_gone_) return;
   death_announced_ = announced;
   unflushed_.clear();
+  if (!announced && !unsynced_.empty()) {
+    unsynced_.resize(world_.random() % unsynced_.size());
+    world_.on_records_lost(self_);
+  }
   for (Attempt& attempt : attempts_) {
     if (std::exchange(attempt.running, false)) world_.referee.on_end(self_, attempt.assignment, false);
   }
@@ -200,14 +205,27 @@ bool SimulatedRank::flush() {
     after(Seconds{0}, [this] { agent_.on_order({Order::Kind::stop, {}, "the journal cannot be written"}); });
   }
   if (!journal_broken_) {
-    for (const Record& record : unflushed_) world_.commit(self_, record);
+    for (const Record& record : unflushed_) write(record);
   }
   unflushed_.clear();
   return !journal_broken_;
 }
 
+void SimulatedRank::write(const Record& record) {
+  if (!world_.scenario.chaos) return world_.commit(self_, record);
+  world_.referee.on_written(self_, record);
+  if (unsynced_.empty())
+    world_.events.after(model::sync_period * world_.uniform(), [this] { sync_written(); });
+  unsynced_.push_back(record);
+}
+
+void SimulatedRank::sync_written() {
+  for (const Record& record : std::exchange(unsynced_, {})) world_.commit(self_, record);
+}
+
 void SimulatedRank::sync(Callback done) {
   flush();
+  sync_written();
   after(model::file_operation, std::move(done));
 }
 

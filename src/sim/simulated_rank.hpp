@@ -54,6 +54,8 @@ class SimulatedRank final : Clock, Window, Link, Heartbeats, Executor, Journal, 
   // Whether the rank lives to make this port call.
   bool acts();
   void leave(bool finished);
+  void write(const Record& record);
+  void sync_written();
   void end_attempt(std::uint32_t slot, Outcome outcome);
   void report_silence(AgentId silent);
   // When the operation will have been served here.
@@ -96,6 +98,7 @@ class SimulatedRank final : Clock, Window, Link, Heartbeats, Executor, Journal, 
   std::vector<AgentId> watched_;
   std::vector<Attempt> attempts_;
   std::vector<Record> unflushed_;
+  std::vector<Record> unsynced_;  // Under chaos: written, but not yet to be seen from other hosts.
   std::vector<Callback> held_up_;
   std::optional<Doom> doom_;
   Seconds stalled_until_{0};

@@ -34,7 +34,7 @@ class BrokenInvariant : public std::logic_error {
 
 enum class SimulationEnd : std::uint8_t {
   finished,
-  must_resume,  // A journal write failed, or every agent died.
+  must_resume,  // A journal write failed, records were lost as the run ended, or every agent died.
 };
 
 // Simulates one launch of the ledger's jobs from where they stand. Every record goes to `ledger`, which is

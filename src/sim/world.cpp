@@ -51,7 +51,7 @@ SimulationEnd World::run() {
     events.run_next();
   }
   ledger_.close();
-  if (write_failed_ || !any_finished_) return SimulationEnd::must_resume;
+  if (write_failed_ || !any_finished_ || !unreplayed_losses_.empty()) return SimulationEnd::must_resume;
   referee.judge_end(settings);
   return SimulationEnd::finished;
 }
@@ -117,6 +117,8 @@ void World::publish_plan(EpochClaim claim, std::vector<TaskRef> running, Callbac
       draw_plan({settings, *cluster_, *jobs_, ledger_.progress(), forecast, claim, running, events.now()});
   plans_.erase(plans_.begin(), plans_.lower_bound(claim.epoch));
   plans_[claim.epoch] = load_plan(std::move(image), jobs_, cluster_);
+  std::erase_if(unreplayed_losses_,
+                [&](AgentId rank) { return std::ranges::count(claim.expelled, rank) != 0; });
   if (claim.epoch == 1) first_forecast_ = std::move(forecast);
   done();
 }

@@ -19,6 +19,7 @@ inline constexpr Seconds latency{19e-6};       // One way.
 inline constexpr Seconds per_operation{1e-6};  // At a window's owner, which serves one at a time.
 inline constexpr Seconds per_word{2e-9};
 inline constexpr Seconds file_operation{1e-3};
+inline constexpr Seconds sync_period{1};
 inline constexpr Seconds planning_per_task{0.3e-6};
 inline constexpr Seconds heartbeat_period{0.5};
 inline constexpr Seconds lease{5};
@@ -49,6 +50,7 @@ class World final : public Archive {
   void commit(AgentId agent, const Record& record);
   void on_rank_gone(bool finished);
   void on_write_failed() { write_failed_ = true; }
+  void on_records_lost(AgentId rank) { unreplayed_losses_.push_back(rank); }
   // Tells the watchers of a rank that has fallen silent.
   void spread_silence(AgentId silent);
   bool is_expelled(AgentId agent) const;
@@ -73,6 +75,8 @@ class World final : public Archive {
   Forecast first_forecast_;
   std::vector<EpochClaim> claims_;
   std::map<Epoch, std::shared_ptr<const Plan>> plans_;
+  std::vector<AgentId>
+      unreplayed_losses_;  // Ranks whose records were lost, and that no plan has left out since.
   std::size_t ranks_left_ = 0;
   std::uint64_t events_since_attempt_ = 0;
   bool any_finished_ = false;

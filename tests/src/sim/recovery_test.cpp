@@ -41,5 +41,7 @@ TEST(Recovery, ChaosBreaksNoInvariant) {
 // A controller wakes from a stall to find that its twin has died, and that it has been expelled itself.
 TEST(Recovery, AnExpelledAgentClaimsNoEpoch) { survive_chaos(7773); }
 
+TEST(Recovery, AWithdrawalStandsThoughItsRecordIsLost) { survive_chaos(2135); }
+
 }  // namespace
 }  // namespace weft::testing
