@@ -39,6 +39,7 @@ class Runner {
   void accept(Held held);
   // Those that wait for tokens and may go back on the board.
   std::vector<Held> take_back();
+  std::span<const Finished> finished() const { return finished_; }
   void take_finished(std::vector<Finished>& into) { into.swap(finished_); }
   void on_ended(std::uint32_t slot, const Ending& ending);
 

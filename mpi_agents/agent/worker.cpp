@@ -31,7 +31,7 @@ Worker::Worker(Access& boards, Runner& agents_runner)
   policy_ = make_policy(*this);
   context.bus.subscribe<RunnerChanged>(this, [this](const auto&) {
     suspects_lost_wake_ = false;
-    stir();
+    if (!can_coast()) stir();
   });
   context.bus.subscribe<Letter<LetterKind::wake>>(this, [this](const auto& letter) {
     const Wake wake{static_cast<WakeCause>(letter.body[1]), RegionId(letter.body[2])};
@@ -279,7 +279,19 @@ std::size_t Worker::batch_room() const {
   return 2 * runner.queued() > batch ? 0 : batch - runner.queued();
 }
 
+// While brief tasks that were claimed ahead go on starting, successes that nothing waits for are left to be
+// counted together: by the round that claims more, or when patience runs out.
+bool Worker::can_coast() const {
+  if (context.settings.policy != PolicyKind::adaptive || runner.queued() == 0 || runner.finished().empty())
+    return false;
+  const Finished& last = runner.finished().back();
+  return last.standing == Fate::done && plan.task(last.held.ref).sink &&
+         !is_finite(plan.graph(last.held.ref.job).terms.deadline) && give_back_.is_set() &&
+         runner.recent_duration() < batch_horizon() && batch_room() == 0;
+}
+
 void Worker::give_back() {
+  if (!runner.finished().empty()) stir();
   if (runner.queued() == 0) return;
   if (context.now < runner.last_start() + patience) return give_back_.set(runner.last_start() + patience);
   std::vector<Mark> marks;

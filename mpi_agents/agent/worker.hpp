@@ -59,6 +59,7 @@ class Worker {
   Activity offer_hand();
   Activity rest();
   void give_back();
+  bool can_coast() const;
   bool must_wait_for_next_launch(TaskRef ref) const;
 
   std::unique_ptr<Policy> policy_;

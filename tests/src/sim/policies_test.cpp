@@ -143,6 +143,12 @@ TEST(Reserve, TasksThatDoNotFitAreNotReadAgainAndAgain) {
   EXPECT_LT(board_ops_per_task(scenario, jobs), 500);
 }
 
+TEST(Adaptive, CountsBriefTasksTogetherEvenBehindOneThatProvesLong) {
+  std::vector<TaskSketch> tasks = bag(5000, 1e-6);
+  tasks[2500].actual = 1;
+  EXPECT_LT(board_ops_per_task(equal_agents(1), {sketch_job(tasks)}), 0.5);
+}
+
 TEST(Adaptive, KeepsTheOrderOfUrgencyAcrossManyQueues) {
   constexpr std::uint32_t types = 100, cpus = 8;
   Scenario scenario = equal_agents(1, cpus);
