@@ -101,22 +101,21 @@ Job read_command(const Source& source, const CommandJob& command) {
   const std::string program = program_name({&command.argv, 1});
   const std::string name = program.empty() || program.find('{') != std::string::npos ? "command" : program;
   JobBuilder builder(name, source.path);
-  std::optional<Items> items;
-  if (command.each_line) items = Items::of_lines(*command.each_line, builder);
-  try {
-    if (command.array) items = Items::of_range(*command.array, source, builder);
-  } catch (const InputError& error) {
-    throw InputError(std::string("--array: ") + error.what());
-  }
   Traits traits = source.default_traits(builder);
   traits.kind = CommandKind::argv;
   traits.type = builder.intern(name);
   const std::uint32_t step = builder.add_step({.name = traits.type,
                                                .command = builder.store_words(command.argv),
                                                .traits = builder.add_traits(traits),
-                                               .has_items = items ? 1U : 0U});
-  if (items) {
-    items->add_tasks(step);
+                                               .has_items = command.array || command.each_line ? 1U : 0U});
+  if (command.each_line) {
+    Items::of_lines(*command.each_line, builder).add_tasks(step);
+  } else if (command.array) {
+    try {
+      Items::of_range(*command.array, source, builder).add_tasks(step);
+    } catch (const InputError& error) {
+      throw InputError(std::string("--array: ") + error.what());
+    }
   } else {
     builder.add_task({step});
   }

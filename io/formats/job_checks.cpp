@@ -46,29 +46,36 @@ class OutputFiles {
  public:
   void add(const Job& job, TaskId task) {
     const Command command = expand_command(job, task);
-    for (const std::string& written : {command.stdout_path, command.stderr_path}) {
-      if (written.empty()) continue;
-      std::string path = normal_path(written);
-      if (path == "/dev/null") continue;
+    for (const bool is_stderr : {false, true}) {
+      const std::string path = path_of(command, is_stderr);
+      if (path.empty() || path == "/dev/null") continue;
       if (std::ranges::any_of(command.inputs, [&](const auto& input) { return normal_path(input) == path; }))
         refuse(job, task,
                fmt::format("the output of {} would empty its own input, {}", in_quotes(job.task_name(task)),
                            in_quotes(path)));
-      add(std::move(path), job, task);
+      add(path, {&job, task, is_stderr});
     }
   }
 
  private:
+  // A path can be far longer than its item, so it is made again when its hash comes up, and not kept.
   struct Writer {
-    std::string path;
     const Job* job;
     TaskId task;
+    bool is_stderr;
   };
 
-  void add(std::string path, const Job& job, TaskId task) {
-    const auto path_of = [&](std::uint32_t at) { return std::string_view(writers_[at].path); };
-    const auto earlier = index_.find_or_add(std::string_view(path), writers_.size(), path_of);
-    if (!earlier) return writers_.push_back({std::move(path), &job, task});
+  static std::string path_of(const Command& command, bool is_stderr) {
+    return normal_path(is_stderr ? command.stderr_path : command.stdout_path);
+  }
+
+  void add(std::string_view path, const Writer& writer) {
+    const Job& job = *writer.job;
+    const TaskId task = writer.task;
+    const auto earlier = index_.find_or_add(path, writers_.size(), [&](std::uint32_t at) {
+      return path_of(expand_command(*writers_[at].job, writers_[at].task), writers_[at].is_stderr);
+    });
+    if (!earlier) return writers_.push_back(writer);
     const Writer& other = writers_[*earlier];
     if (other.job == &job && other.task == task) return;
     refuse(job, task,

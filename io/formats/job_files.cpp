@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <unordered_map>
+#include <utility>
 
 #include "io/formats/document/document.hpp"
 #include "io/formats/job_checks.hpp"
@@ -21,15 +22,29 @@ std::string stem_of(const std::string& file) {
   return file == "-" || file.starts_with("/dev/fd/") ? "stdin" : std::filesystem::path(file).stem().string();
 }
 
-std::vector<Job> read_by_ending(const Source& source) {
+void read_by_ending(const Source& source, std::vector<CountedJob>& jobs) {
+  const auto add = [&](Job job) {
+    source.allowance.spend_jobs(1, 0);
+    jobs.emplace_back(std::move(job));
+  };
   const std::string ending = lower_case(std::filesystem::path(source.path).extension().string());
-  if (ending == ".dag") return {read_pmc_dag(source)};
-  if (ending == ".stg") return {read_stg(source)};
-  if (ending == ".swf") return read_swf_jobs(source);
-  if (ending != ".yaml" && ending != ".yml" && ending != ".json") return {read_command_list(source)};
-  const Document document(source.path);
-  if (document.root().find("workflow") != nullptr) return {read_wfformat(source, document.root())};
-  return read_job_file(source, document.root());
+  if (ending == ".dag") return add(read_pmc_dag(source));
+  if (ending == ".stg") return add(read_stg(source));
+  if (ending == ".swf") return read_swf_jobs(source, jobs);
+  if (ending != ".yaml" && ending != ".yml" && ending != ".json") return add(read_command_list(source));
+  const auto document = std::make_shared<const Document>(source.path);
+  if (document->root().find("workflow") != nullptr) return add(read_wfformat(source, document->root()));
+  read_job_file(source, document, jobs);
+}
+
+std::vector<Job> expand(std::vector<CountedJob> counted) {
+  std::vector<Job> jobs;
+  jobs.reserve(counted.size());
+  for (CountedJob& job : counted) {
+    auto* finish = std::get_if<std::function<Job()>>(&job);
+    jobs.push_back(finish != nullptr ? std::exchange(*finish, nullptr)() : std::get<Job>(std::move(job)));
+  }
+  return jobs;
 }
 
 }  // namespace
@@ -39,16 +54,12 @@ std::vector<Job> read_jobs(std::span<const std::string> files, const JobDefaults
   std::unordered_map<std::string, std::size_t> files_of_stem;
   for (const auto& file : files) ++files_of_stem[stem_of(file)];
   Allowance allowance;
-  std::vector<Job> jobs;
+  std::vector<CountedJob> counted;
   for (const auto& file : files) {
     const Source source{file, files_of_stem[stem_of(file)] > 1 ? file : stem_of(file), complete, allowance};
-    std::vector<Job> more = in_file(file, [&] { return read_by_ending(source); });
-    if (jobs.empty()) {
-      jobs = std::move(more);
-    } else {
-      jobs.insert(jobs.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
-    }
+    in_file(file, [&] { read_by_ending(source, counted); });
   }
+  std::vector<Job> jobs = expand(std::move(counted));
   check_jobs(jobs);
   return jobs;
 }

@@ -6,10 +6,16 @@
 #include "jobs/shell/simple_commands.hpp"
 
 namespace weft {
+namespace {
+
+[[noreturn]] void refuse(std::size_t limit, std::string_view things, std::size_t line) {
+  throw LineError(line, fmt::format("more than the limit of {} {}", limit, things));
+}
+
+}  // namespace
 
 void Allowance::require_tasks(double count, std::size_t line) const {
-  if (count > static_cast<double>(tasks))
-    throw LineError(line, fmt::format("more than the limit of {} tasks", limits::tasks));
+  if (count > static_cast<double>(tasks)) refuse(limits::tasks, "tasks", line);
 }
 
 void Allowance::spend_tasks(std::size_t count, std::size_t line) {
@@ -18,8 +24,18 @@ void Allowance::spend_tasks(std::size_t count, std::size_t line) {
 }
 
 void Allowance::spend_edges(std::size_t count, std::size_t line) {
-  if (count > edges) throw LineError(line, fmt::format("more than the limit of {} edges", limits::edges));
+  if (count > edges) refuse(limits::edges, "edges", line);
   edges -= count;
+}
+
+void Allowance::spend_jobs(std::size_t count, std::size_t line) {
+  if (count > jobs) refuse(limits::jobs, "jobs", line);
+  jobs -= count;
+}
+
+void Allowance::spend_product_bytes(std::size_t count, std::size_t line) {
+  if (count > product_bytes) refuse(limits::job_text_bytes >> 30, "GiB of items from products", line);
+  product_bytes -= count;
 }
 
 JobTerms Source::default_terms() const {

@@ -2,7 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <memory>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "io/formats/job_files.hpp"
@@ -11,18 +14,26 @@
 
 namespace weft {
 
+class Document;
 class Node;
 
 // What the limits still allow to all the files of one command. Readers of arrays ask before they expand.
 struct Allowance {
   std::size_t tasks = limits::tasks;
   std::size_t edges = limits::edges;
+  std::size_t jobs = limits::jobs;
+  std::size_t product_bytes = limits::job_text_bytes;
 
   // These throw LineError.
   void require_tasks(double count, std::size_t line) const;
   void spend_tasks(std::size_t count, std::size_t line);
   void spend_edges(std::size_t count, std::size_t line);
+  void spend_jobs(std::size_t count, std::size_t line);
+  void spend_product_bytes(std::size_t count, std::size_t line);
 };
+
+// A job, or the function that expands its arrays once all the files have been counted.
+using CountedJob = std::variant<Job, std::function<Job()>>;
 
 struct Source {
   std::string path;
@@ -37,13 +48,14 @@ struct Source {
 };
 
 // Each throws InputError or LineError.
-std::vector<Job> read_job_file(const Source& source, const Node& root);
+void read_job_file(const Source& source, const std::shared_ptr<const Document>& document,
+                   std::vector<CountedJob>& jobs);
 Job read_wfformat(const Source& source, const Node& root);
 Job read_command_list(const Source& source);
 Job read_command(const Source& source, const CommandJob& command);
 Job read_pmc_dag(const Source& source);
 Job read_stg(const Source& source);
-std::vector<Job> read_swf_jobs(const Source& source);
+void read_swf_jobs(const Source& source, std::vector<CountedJob>& jobs);
 
 // Remembers the last program, since neighbouring commands mostly run the same.
 class TypeOfScript {

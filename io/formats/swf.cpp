@@ -72,16 +72,14 @@ std::vector<SwfRecord> read_swf(const std::string& path) {
   return records;
 }
 
-std::vector<Job> read_swf_jobs(const Source& source) {
+void read_swf_jobs(const Source& source, std::vector<CountedJob>& jobs) {
   source.require_simulation("a batch log");
-  std::vector<Job> jobs;
-  for (const SwfRecord& record : read_swf(source.path)) {
-    if (record.run_time < 0) continue;
-    source.allowance.spend_tasks(1, record.line);
-    jobs.push_back(job_of(record, source));
-  }
-  if (jobs.empty()) throw InputError(source.path, 0, "the log has no job with a run time");
-  return jobs;
+  std::vector<SwfRecord> records = read_swf(source.path);
+  std::erase_if(records, [](const SwfRecord& record) { return record.run_time < 0; });
+  if (records.empty()) throw InputError(source.path, 0, "the log has no job with a run time");
+  source.allowance.spend_jobs(records.size(), 0);
+  source.allowance.spend_tasks(records.size(), 0);
+  for (const SwfRecord& record : records) jobs.emplace_back(job_of(record, source));
 }
 
 }  // namespace weft

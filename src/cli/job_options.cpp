@@ -46,6 +46,17 @@ std::vector<Job> jobs_named(const Options& options, bool needs_command, std::siz
   return read_jobs(files, defaults);
 }
 
+std::size_t most_copies(std::span<const Job> jobs) {
+  std::size_t tasks = 0, edges = 0;
+  for (const Job& job : jobs) {
+    tasks += job.task_count();
+    edges += job.edge_count();
+  }
+  const auto times = [](std::size_t limit, std::size_t count) { return limit / std::max(count, 1UL); };
+  return std::min(
+      {times(limits::jobs, jobs.size()), times(limits::tasks, tasks), times(limits::edges, edges)});
+}
+
 }  // namespace
 
 void add_job_options(Options& options) {
@@ -85,10 +96,8 @@ std::map<std::string, std::string> given_job_defaults(const Options& options) {
 std::vector<Job> jobs_from_options(const Options& options, bool needs_command, std::size_t skipped) {
   std::vector<Job> jobs = jobs_named(options, needs_command, skipped);
   const std::size_t count = jobs.size();
-  std::int64_t tasks = 1;
-  for (const Job& job : jobs) tasks += job.task_count();
-  const std::int64_t copies =
-      options.integer("copies", 1, std::max<std::int64_t>(1, limits::tasks / tasks)).value_or(1);
+  const std::size_t copies = options.integer("copies", 1, most_copies(jobs)).value_or(1);
+  jobs.reserve(copies * count);
   while (jobs.size() < copies * count) jobs.push_back(jobs[jobs.size() - count]);
   return jobs;
 }

@@ -101,6 +101,18 @@ std::string find_file(const Entry& entry, const Source& source) {
   return beside;
 }
 
+// Each value stands in the item, after its name, and again as a field.
+std::size_t product_bytes(const Entry& product, std::size_t items) {
+  std::size_t bytes = 0;
+  for (const Entry& parameter : product.value.entries("product")) {
+    const auto values = parameter.value.one_or_many();
+    for (const Node& value : values)
+      bytes +=
+          items / values.size() * (parameter.name().size() + 2 * value.text(parameter.name()).size() + 3);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 std::optional<std::uint32_t> Items::add(std::string_view item) {
@@ -140,11 +152,21 @@ Items Items::of_range(std::string_view range, const Source& source, JobBuilder& 
     };
     return items;
   }
-  for (const Run& run : runs) {
-    for (std::uint64_t at = 0; at < run.count(); ++at) {
-      if (items.add(run.item(at))) throw InputError(fmt::format("the item {} is repeated", run.item(at)));
+  items.expand_ = [runs](Items& self) {
+    for (const Run& run : runs) {
+      for (std::uint64_t at = 0; at < run.count(); ++at) {
+        if (self.add(run.item(at))) throw InputError(fmt::format("the item {} is repeated", run.item(at)));
+      }
     }
-  }
+  };
+  return items;
+}
+
+Items Items::of_array(const Entry& array, const Source& source, JobBuilder& builder) {
+  Items items = array.parsed([&](std::string_view range) { return of_range(range, source, builder); });
+  items.expand_ = [&array, expand = std::move(items.expand_)](Items& self) {
+    array.parsed([&](std::string_view) { expand(self); });
+  };
   return items;
 }
 
@@ -268,6 +290,7 @@ void Items::plan_product(const Entry& product, const Source& source) {
   source.allowance.require_tasks(total, product.key.line());
   at_line(product.key.line(), [&] { name_fields(names); });
   planned_ = static_cast<std::size_t>(total);
+  source.allowance.spend_product_bytes(product_bytes(product, planned_), product.key.line());
   expand_ = [&product](Items& self) { at_line(product.key.line(), [&] { self.add_product(product); }); };
 }
 

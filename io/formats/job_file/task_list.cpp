@@ -57,12 +57,17 @@ class TaskList {
  public:
   TaskList(const Source& source, JobBuilder& builder) : source_(source), builder_(builder) {}
 
-  void add(std::span<const Node> nodes, const TaskKeys& defaults) {
+  void count(std::span<const Node> nodes, const TaskKeys& defaults) {
     written_.reserve(nodes.size());
     TaskKeyReader reader(source_, builder_);
     for (const Node& node : nodes) declare(reader.read(node, "a task", defaults));
     for (Written& task : written_) inherit_items(task);
-    for (const Written& task : written_) spend_allowance(task);
+    for (const Written& task : written_) spend_edges(task);
+  }
+
+  bool has_arrays() const { return !items_.empty(); }
+
+  void expand() {
     for (Written& task : written_) add_tasks(task);
     for (const Written& task : written_) connect(task);
   }
@@ -98,6 +103,7 @@ class TaskList {
                         keys.after_each,
                         keys.after_any});
     written_.back().step.traits = builder_.add_traits(keys.traits);
+    if (!inherits(written_.back())) source_.allowance.spend_tasks(written_.back().size(), line);
   }
 
   // Tasks that give one source share its items.
@@ -107,8 +113,7 @@ class TaskList {
       entry.fail("expected a range such as 1-100; a list goes under `each`");
     const auto key = is_range ? ItemsKey(nullptr, entry.text()) : ItemsKey(entry.value.identity(), "");
     if (const auto found = items_.find(key); found != items_.end()) return found->second;
-    const auto of_range = [&](std::string_view range) { return Items::of_range(range, source_, builder_); };
-    return items_.emplace(key, is_range ? entry.parsed(of_range) : Items::of_each(entry, source_, builder_))
+    return items_.emplace(key, (is_range ? Items::of_array : Items::of_each)(entry, source_, builder_))
         .first->second;
   }
 
@@ -122,22 +127,27 @@ class TaskList {
       heirs.push_back(giver);
     }
     if (!heirs.empty() && giver->items == nullptr) fail_without_items(*heirs.back(), *giver);
-    for (Written* heir : heirs) heir->items = giver->items;
+    for (Written* heir : heirs) {
+      heir->items = giver->items;
+      source_.allowance.spend_tasks(heir->size(), heir->step.line);
+    }
   }
 
   [[noreturn]] static void fail_without_items(const Written& child, const Written& parent) {
     child.after_each->fail("the task " + in_quotes(parent.name) + " has no items; wait for it with `after`");
   }
 
-  // Before any array is expanded. The edges into joins are counted as the joins are made.
-  void spend_allowance(const Written& task) {
-    source_.allowance.spend_tasks(task.size(), task.step.line);
+  void spend_edges(const Written& task) {
     for (const Entry* entry : {task.after, task.after_each, task.after_any}) {
       for (const Node& node : links_of(entry)) {
-        const bool gathers = task.size() == 1 && !items_.empty();
         const Node& name = *read_link(node, entry->name()).name;
-        const auto parent = gathers ? index_.find(name.text("a task's name"), name_of()) : std::nullopt;
-        source_.allowance.spend_edges(parent ? written_[*parent].size() : task.size(), node.line());
+        const Written* parent = has_arrays() && entry != task.after_each ? find(name) : nullptr;
+        const std::size_t parents = parent != nullptr ? parent->size() : 1;
+        source_.allowance.spend_edges(task.size() == 1 ? parents : task.size(), node.line());
+        if (task.size() == 1 || parents == 1) continue;
+        if (!joins_.try_emplace({parent, entry == task.after_any ? 1 : 0}).second) continue;
+        source_.allowance.spend_tasks(1, node.line());
+        source_.allowance.spend_edges(parents, node.line());
       }
     }
   }
@@ -156,9 +166,14 @@ class TaskList {
     builder_.add_task({step});
   }
 
+  Written* find(const Node& node) {
+    const auto found = index_.find(node.text("a task's name"), name_of());
+    return found ? &written_[*found] : nullptr;
+  }
+
   Written& named(const Node& node) {
+    if (Written* task = find(node)) return *task;
     const std::string_view name = node.text("a task's name");
-    if (const auto found = index_.find(name, name_of())) return written_[*found];
     std::vector<std::string_view> names;
     names.reserve(written_.size());
     for (const Written& task : written_) names.push_back(task.name);
@@ -208,18 +223,16 @@ class TaskList {
   }
 
   TaskId join_of(const Written& parent, const Link& link) {
-    const auto [join, is_new] = joins_.try_emplace({&parent, link.terms.any}, builder_.task_count());
-    if (!is_new) return join->second;
-    source_.allowance.spend_tasks(1, link.name->line());
-    source_.allowance.spend_edges(parent.size(), link.name->line());
+    std::optional<TaskId>& join = joins_[{&parent, link.terms.any}];
+    if (join) return *join;
     const Step step{.work = Seconds(0),
                     .name = builder_.store(std::string(parent.name) + (link.terms.any != 0 ? "[*?]" : "[*]")),
                     .traits = builder_.add_traits(
                         {.tokens = {}, .kind = CommandKind::join, .type = builder_.intern("join")}),
                     .line = parent.step.line};
-    builder_.add_task({builder_.add_step(step)});
-    add_edges(parent.first, parent.size(), join->second, 1, {link.name, {.any = link.terms.any}});
-    return join->second;
+    join = builder_.add_task({builder_.add_step(step)});
+    add_edges(parent.first, parent.size(), *join, 1, {link.name, {.any = link.terms.any}});
+    return *join;
   }
 
   void connect_each(const Written& child, const Link& link) {
@@ -251,15 +264,20 @@ class TaskList {
   TextIndex index_;
   std::map<std::size_t, std::string> numbers_;  // The names of tasks that give none.
   std::map<ItemsKey, Items> items_;
-  std::map<std::pair<const Written*, std::uint64_t>, TaskId> joins_;
+  std::map<std::pair<const Written*, std::uint64_t>, std::optional<TaskId>> joins_;  // Counted, then made.
 };
 
 }  // namespace
 
-void add_task_list(const Node& tasks, const TaskKeys& defaults, const Source& source, JobBuilder& builder) {
+std::function<void()> add_task_list(const Node& tasks, const TaskKeys& defaults, const Source& source,
+                                    JobBuilder& builder) {
   const auto nodes = tasks.list("tasks");
   if (nodes.empty()) tasks.fail("tasks: the list is empty");
-  TaskList(source, builder).add(nodes, defaults);
+  const auto list = std::make_shared<TaskList>(source, builder);
+  list->count(nodes, defaults);
+  if (list->has_arrays()) return [list] { list->expand(); };
+  list->expand();
+  return nullptr;
 }
 
 }  // namespace weft
