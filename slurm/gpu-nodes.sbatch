@@ -12,6 +12,7 @@
 #SBATCH --gres=gpu:2
 #SBATCH --time=1:00:00
 #SBATCH --no-kill
+#SBATCH --no-requeue
 #SBATCH --signal=B:USR1@120
 
 # Load the modules that Weft was built with, and those that the tasks need, here.

@@ -7,7 +7,8 @@
 # Inside it, `node-power off n2` pulls a node's plug and `node-power on n2` boots it again. The logs are in
 # /run/slurm. Each node has its own host name, network and process ids, and claims 4 CPUs, 4000M and two
 # dummy GPUs. All share this machine's files and cores, and can reach nothing outside. Everything lives in
-# namespaces and in memory, so it all goes when the command ends or this script is killed.
+# namespaces and in memory, so it all goes when the command ends or this script is killed. A job in the partition
+# `urgent` preempts the others.
 #
 # Exits as the command does, or with 77 if this machine cannot hold the cluster.
 set -euo pipefail
@@ -70,7 +71,10 @@ TCPTimeout=1
 ReturnToService=2
 GresTypes=gpu
 NodeName=n[1-3] CPUs=4 RealMemory=4000 Gres=gpu:2
+PreemptType=preempt/partition_prio
+PreemptMode=REQUEUE
 PartitionName=main Nodes=ALL Default=YES
+PartitionName=urgent Nodes=ALL PriorityTier=2
 END
   echo "Name=gpu File=$state/gpu[0-1]" >$state/gres.conf
   printf 'CgroupPlugin=cgroup/v1\nCgroupAutomount=no\n' >$state/cgroup.conf

@@ -11,6 +11,7 @@
 #SBATCH --mem-per-cpu=1000M
 #SBATCH --time=1:00:00
 #SBATCH --no-kill
+#SBATCH --no-requeue
 #SBATCH --signal=USR1@120
 
 # Load the modules that Weft was built with, and those that the tasks need, here.

@@ -10,6 +10,7 @@
 #SBATCH --mem=0
 #SBATCH --time=1:00:00
 #SBATCH --no-kill
+#SBATCH --no-requeue
 #SBATCH --signal=B:USR1@120
 
 # Load the modules that Weft was built with, and those that the tasks need, here.

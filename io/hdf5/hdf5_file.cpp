@@ -3,7 +3,9 @@
 #include <hdf5.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
+#include <cstdlib>
 #include <deque>
 #include <future>
 #include <utility>
@@ -95,7 +97,9 @@ class Hdf5Table : public TableSink {
     block->rows = rows;
     const auto launch = last ? std::launch::deferred : std::launch::async | std::launch::deferred;
     if (rows != 0) packing_.push_back(std::async(launch, pack, std::move(block), chunk_rows_));
-    while (last && !packing_.empty()) store_oldest();
+    if (!last) return;
+    while (!packing_.empty()) store_oldest();
+    for (Handle& dataset : datasets_) checked(H5Dclose(dataset.release()));  // This writes what was cached.
   }
 
  private:
@@ -166,11 +170,22 @@ class Hdf5Table : public TableSink {
   hsize_t rows_ = 0;
 };
 
+std::atomic<int> unclosed_files{0};
+
+// The library's clean-up at exit crashes on a file that a full disk kept from closing. But a program that
+// embeds Weft may count on it for files of its own.
+void take_over_clean_up() {
+  if (H5dont_atexit() < 0) return;  // This was done before, or the library is in use already.
+  std::atexit([] {
+    if (unclosed_files == 0) H5close();
+  });
+}
+
 // The library prints a page about each failure, unless told not to. A program that embeds Weft may want that.
 class Silence {
  public:
   Silence() {
-    H5dont_atexit();  // Its clean-up crashes on a file that a full disk kept from closing.
+    take_over_clean_up();
     H5Eget_auto2(H5E_DEFAULT, &printer_, &data_);
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   }
@@ -192,7 +207,9 @@ struct Hdf5File::Parts {
 
 Hdf5File::Hdf5File(const std::string& path) : parts_(new Parts{{}, Draft(path), {}}) {
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
-  checked(H5Pset_file_locking(access, false, true));  // Lustre and NFS may have no locks.
+  checked(H5Pset_file_locking(access, false, true));      // Lustre and NFS may have no locks.
+  checked(H5Pset_fclose_degree(access, H5F_CLOSE_SEMI));  // Or an open table would put the closing off.
+  ++unclosed_files;
   parts_->file =
       Handle(H5Fcreate(parts_->draft.temporary_path().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access));
 }
@@ -221,6 +238,7 @@ std::unique_ptr<TableSink> Hdf5File::add_table(const std::string& name) {
 
 void Hdf5File::commit() {
   checked(H5Fclose(parts_->file.release()));
+  --unclosed_files;
   parts_->draft.replace();
 }
 

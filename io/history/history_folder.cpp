@@ -47,10 +47,10 @@ void make_private_folders(const fs::path& folder) {
   }
 }
 
-void write_new_file(const std::string& folder, std::string_view content) {
+std::string new_file_in(const std::string& folder) {
   std::random_device random;
   if (!fs::is_directory(folder)) make_private_folders(folder);
-  replace_file(fmt::format("{}/{:08x}{:08x}{}", folder, random(), random(), ending), content);
+  return fmt::format("{}/{:08x}{:08x}{}", folder, random(), random(), ending);
 }
 
 std::uint64_t metadata_hash(const Observation& seen) {
@@ -115,8 +115,7 @@ void fit_into(ObservationsByKind& kinds, std::size_t bytes) {
 void remove_if_abandoned(const fs::directory_entry& entry) {
   std::error_code error;
   const auto age = fs::file_time_type::clock::now() - entry.last_write_time(error);
-  const bool is_draft = entry.path().filename().native().find(ending) != std::string::npos;
-  if (!error && is_draft && age > std::chrono::hours(24)) fs::remove(entry, error);
+  if (!error && is_draft(entry.path()) && age > std::chrono::hours(24)) fs::remove(entry, error);
 }
 
 }  // namespace
@@ -192,7 +191,7 @@ void HistoryFolder::add(const ObservationsByKind& observations) const {
     if (!own.empty()) append_block(files[subfolder_path(kind)], kind, own);
   }
   for (const auto& [folder, content] : files) {
-    write_new_file(folder, content);
+    replace_file(new_file_in(folder), content);
     merge_if_crowded(folder);
   }
 }
@@ -214,7 +213,7 @@ void HistoryFolder::merge_if_crowded(const std::string& path) const {
   fit_into(kinds, limits_.subfolder_bytes / 8 * 5);
   std::string merged;
   for (const auto& [kind, own] : kinds) append_block(merged, kind, own);
-  write_new_file(path, merged);
+  if (!claim_file(new_file_in(path), merged)) return;  // Which syncs, before its sources go.
   for (const auto& file : subfolder.files) fs::remove(file, error);
   for (const auto& entry : entries) {
     if (!is_history_file(entry)) remove_if_abandoned(entry);

@@ -8,11 +8,14 @@
 #include <memory>
 #include <vector>
 
+#include "jobs/remote_file.hpp"
+
 namespace weft {
 namespace {
 
 // Smaller files are read: a process may hold only so many mappings.
 constexpr std::size_t smallest_mapped_bytes = 64 << 10;
+constexpr std::string_view draft_prefix = ".draft-";
 
 struct stat attributes(const Descriptor& file, std::string_view path) {
   struct stat found{};
@@ -51,7 +54,7 @@ std::size_t read_at(const Descriptor& file, std::uint64_t offset, std::span<char
 
 Draft::Draft(const std::string& path)
     : path_(path),
-      temporary_(folder_of(path) / ".draft-XXXXXX"),
+      temporary_(folder_of(path) / (std::string(draft_prefix) + "XXXXXX")),
       file_(or_throw(::mkostemp(temporary_.data(), O_CLOEXEC), path)) {}
 
 Draft::~Draft() {
@@ -59,8 +62,7 @@ Draft::~Draft() {
 }
 
 void Draft::replace() {
-  // NFS sends the data, and reports a full disk, when any descriptor of the file is closed.
-  or_throw(::close(or_throw(::fcntl(file_.get(), F_DUPFD_CLOEXEC, 0), path_)), path_);
+  send_to_server(file_, path_);
   or_throw(::rename(temporary_.c_str(), path_.c_str()), path_);
   temporary_.clear();
 }
@@ -68,12 +70,23 @@ void Draft::replace() {
 bool Draft::claim() {
   or_throw(::fdatasync(file_.get()), path_);
   if (::link(temporary_.c_str(), path_.c_str()) != 0) {
-    if (errno != EEXIST) throw_errno(path_);
-    // NFS may repeat a request that succeeded, and then report that the name exists.
-    if (attributes(file_, path_).st_nlink != 2) return false;
+    // NFS may report any failure for a link that it has made, and the count of links may be a cached one.
+    const int error = errno;
+    const Descriptor named = open_existing(path_);
+    if (!named && error != EEXIST) throw std::system_error(error, std::generic_category(), path_);
+    if (!named || attributes(named, path_).st_ino != attributes(file_, path_).st_ino) return false;
   }
-  ::fsync(open_file(folder_of(path_), O_RDONLY | O_DIRECTORY).get());  // Not every file system can.
+  sync_name(path_);
   return true;
+}
+
+void sync_name(const std::string& path) {
+  const Descriptor folder(::open(folder_of(path).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  ::fsync(folder.get());
+}
+
+bool is_draft(const std::string& path) {
+  return std::filesystem::path(path).filename().native().starts_with(draft_prefix);
 }
 
 bool file_exists(const std::string& path) { return static_cast<bool>(open_existing(path)); }

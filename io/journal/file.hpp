@@ -41,6 +41,11 @@ class Draft {
   Descriptor file_;
 };
 
+// Whether the name is one that a Draft takes while it is written.
+bool is_draft(const std::string& path);
+// Syncing a file does not sync its entry in the folder. Best effort: not every file system can.
+void sync_name(const std::string& path);
+
 // Opens the file rather than asking for its attributes, which NFS caches.
 bool file_exists(const std::string& path);
 // These give nothing if there is no such file.

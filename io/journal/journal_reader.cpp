@@ -1,5 +1,7 @@
 #include "io/journal/journal_reader.hpp"
 
+#include <xxhash.h>
+
 #include <algorithm>
 #include <limits>
 
@@ -24,6 +26,7 @@ void JournalReader::read(const RecordVisitor& visit, const RecordVisitor& forese
     const Stretch stretch = read_file(offset, std::numeric_limits<std::uint64_t>::max(), visit, foresee);
     offset = stretch.end;
     damaged_bytes_ += stretch.damaged_bytes;
+    flaws_.insert(flaws_.end(), stretch.flaws.begin(), stretch.flaws.end());
   }
 }
 
@@ -32,6 +35,20 @@ void JournalReader::read_again(const RecordVisitor& visit) {
     host_ = host;
     read_file(0, end, visit, {});
   }
+}
+
+bool JournalReader::rewind_if_mended() {
+  const auto has_changed = [this](const Flaw& flaw) {
+    const Descriptor file = open_existing(flaw.path);
+    if (!file) return false;
+    const std::size_t got = read_at(file, flaw.offset, std::span(buffer_).first(flaw.length), flaw.path);
+    return XXH3_64bits(buffer_.data(), got) != flaw.hash;
+  };
+  if (std::ranges::none_of(flaws_, has_changed)) return false;
+  offsets_.clear();
+  flaws_.clear();
+  damaged_bytes_ = 0;
+  return true;
 }
 
 // Opens the file anew each time, which is what makes NFS look at its length again.
@@ -45,6 +62,9 @@ JournalReader::Stretch JournalReader::read_file(std::uint64_t from, std::uint64_
     const std::size_t got = read_at(file, stretch.end, std::span(buffer_).first(wanted), path);
     whole = got < buffer_.size();
     const Scanned scanned = scan_journal({buffer_.data(), got}, whole, launch_, visit, foresee);
+    if (scanned.damaged != 0)
+      stretch.flaws.push_back(
+          {path, stretch.end, scanned.consumed, XXH3_64bits(buffer_.data(), scanned.consumed)});
     stretch.end += scanned.consumed;
     stretch.damaged_bytes += scanned.damaged;
   }

@@ -25,15 +25,27 @@ class JournalReader {
   // Visits again exactly the records that `read` has visited.
   void read_again(const RecordVisitor& visit);
 
+  // On NFS, a file that another host appends to may show zeros where data is yet to arrive. If what was
+  // stepped over has changed since, returns true, and the next `read` starts from the beginning.
+  bool rewind_if_mended();
+
   // During a visit: the host that wrote the record.
   const std::string& host() const { return host_; }
   // Not counting an unfinished group at the end of a file.
   std::uint64_t damaged_bytes() const { return damaged_bytes_; }
 
  private:
+  // Bytes that held damage when they were read.
+  struct Flaw {
+    std::string path;
+    std::uint64_t offset = 0;
+    std::size_t length = 0;
+    std::uint64_t hash = 0;
+  };
   struct Stretch {
     std::uint64_t end = 0;
     std::uint64_t damaged_bytes = 0;
+    std::vector<Flaw> flaws;
   };
   Stretch read_file(std::uint64_t from, std::uint64_t limit, const RecordVisitor& visit,
                     const RecordVisitor& foresee);
@@ -43,6 +55,7 @@ class JournalReader {
   std::map<std::string, std::uint64_t> offsets_;  // By host.
   std::string host_;
   std::uint64_t damaged_bytes_ = 0;
+  std::vector<Flaw> flaws_;
   std::vector<char> buffer_;
 };
 

@@ -1,5 +1,6 @@
 #include "io/journal/journal_writer.hpp"
 
+#include "io/journal/file.hpp"
 #include "io/journal/journal_format.hpp"
 
 namespace weft {
@@ -12,7 +13,8 @@ constexpr std::size_t flush_bytes = 1 << 20;
 }  // namespace
 
 JournalWriter::JournalWriter(const RunFolder& folder, LaunchId launch, std::string_view host)
-    : file_(open_file(folder.journal_file(launch, host), O_WRONLY | O_CREAT | O_APPEND)),
+    : path_(folder.journal_file(launch, host)),
+      file_(open_file(path_, O_WRONLY | O_CREAT | O_APPEND)),
       launch_(launch),
       buffer_(max_group_bytes) {}
 
@@ -57,7 +59,9 @@ std::error_code JournalWriter::flush() {
 }
 
 std::error_code JournalWriter::sync() const {
-  return {::fdatasync(file_.get()) == 0 ? 0 : errno, std::generic_category()};
+  if (::fdatasync(file_.get()) != 0) return {errno, std::generic_category()};
+  if (!std::exchange(name_is_synced_, true)) sync_name(path_);
+  return {};
 }
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 #include <system_error>
 #include <vector>
@@ -23,13 +24,16 @@ class JournalWriter {
   // One write(), or none if nothing is buffered. After an error nothing more is written, and every later
   // call returns that error.
   std::error_code flush();
-  // Makes what was flushed durable and visible to other hosts. Blocks; safe beside the other methods.
+  // Makes what was flushed durable and visible to other hosts. Blocks; one OS thread at a time may call it
+  // beside the other methods.
   std::error_code sync() const;
 
  private:
   void seal_group();
 
+  std::string path_;
   Descriptor file_;
+  mutable bool name_is_synced_ = false;
   LaunchId launch_;
   std::vector<char> buffer_;
   std::size_t used_ = 0;

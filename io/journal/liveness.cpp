@@ -22,6 +22,7 @@ constexpr Seconds shortest_watch{3};     // In case the hosts' clocks differ.
 constexpr Seconds longest_silence{10};   // A pulse older than this has stopped.
 constexpr Seconds longest_shutdown{20};  // Of agents whose launcher has died.
 constexpr Seconds poll_period{0.02};
+constexpr std::string_view resume_notice = "resuming";
 
 // Where process ids have one meaning: a host, a boot of it, and a pid namespace.
 const std::string& this_place() {
@@ -65,13 +66,17 @@ Presence presence_of(const std::string& lines) {
   return presence;
 }
 
-Presence presence_of_ranks(const RunFolder& folder, LaunchId launch) {
+std::vector<Presence> presence_by_host(const RunFolder& folder, LaunchId launch) {
   const std::string prefix = folder.launch_file(launch, "pids.");
-  Presence presence = Presence::gone;
-  for (const std::string& host : folder.endings_of(prefix)) {
-    presence = std::max(presence, presence_of(read_whole_file(prefix + host).value_or("")));
-  }
-  return presence;
+  std::vector<Presence> presences;
+  for (const std::string& host : folder.endings_of(prefix))
+    presences.push_back(presence_of(read_whole_file(prefix + host).value_or("")));
+  return presences;
+}
+
+Presence presence_of_ranks(const RunFolder& folder, LaunchId launch) {
+  const std::vector<Presence> presences = presence_by_host(folder, launch);
+  return presences.empty() ? Presence::gone : std::ranges::max(presences);
 }
 
 bool pulse_goes_on(const RunFolder& folder, const LaunchInfo& info, bool trust_fresh) {
@@ -160,6 +165,20 @@ void mark_ended(const RunFolder& folder, LaunchId launch) { stamp_time(folder.la
 
 bool has_ended(const RunFolder& folder, LaunchId launch) {
   return file_exists(folder.launch_file(launch, "ended"));
+}
+
+bool has_ranks_elsewhere(const RunFolder& folder, LaunchId launch) {
+  return std::ranges::count(presence_by_host(folder, launch), Presence::elsewhere) != 0;
+}
+
+ResumeNotice::ResumeNotice(const RunFolder& folder) : path_(folder.file(resume_notice)) {
+  replace_file(path_, describe_this_process());
+}
+
+ResumeNotice::~ResumeNotice() { ::unlink(path_.c_str()); }
+
+bool ResumeNotice::stands_in(const RunFolder& folder) {
+  return presence_of(read_whole_file(folder.file(resume_notice)).value_or("")) == Presence::here;
 }
 
 bool is_starting(const RunFolder& folder) {

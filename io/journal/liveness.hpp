@@ -38,6 +38,22 @@ Liveness liveness(const RunFolder& folder, LaunchId launch);
 // time to stop its tasks.
 Liveness settled_liveness(const RunFolder& folder, LaunchId launch);
 
+// Whether it had ranks of which this host cannot tell by their process ids that they are gone.
+bool has_ranks_elsewhere(const RunFolder& folder, LaunchId launch);
+
+// While it exists, the processes of this host can tell that a resume is about to take the folder.
+class ResumeNotice {
+ public:
+  explicit ResumeNotice(const RunFolder& folder);
+  ResumeNotice(const ResumeNotice&) = delete;
+  ~ResumeNotice();
+
+  static bool stands_in(const RunFolder& folder);
+
+ private:
+  std::string path_;
+};
+
 // Whether a live launch has taken the folder and not yet stored its jobs.
 bool is_starting(const RunFolder& folder);
 

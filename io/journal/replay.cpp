@@ -48,13 +48,16 @@ void Replay::refresh(const RecordVisitor& observe) {
     }
   };
 
-  if (store_.refresh()) add_new_jobs();
+  const bool rewound = reader_.rewind_if_mended();
+  const RecordVisitor onlooker = rewound ? RecordVisitor() : observe;  // Or it would see records twice.
+  if (rewound) ledger_.restart();
+  if (store_.refresh() || rewound) add_new_jobs();
   const bool in_bulk = ledger_.agents().empty();
   if (in_bulk) ledger_.defer_implications();
-  reader_.read([&](AgentId agent, const Record& record) { take(agent, record, observe); },
+  reader_.read([&](AgentId agent, const Record& record) { take(agent, record, onlooker); },
                [&](AgentId agent, const Record& record) { ledger_.prefetch(agent, record); });
   if (in_bulk) ledger_.draw_implications();
-  take_deaths(observe);
+  take_deaths(onlooker);
   if (!ledger_.must_restart()) return;
   ledger_.restart();
   add_new_jobs();

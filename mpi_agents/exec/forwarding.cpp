@@ -5,6 +5,8 @@
 #include <array>
 #include <mutex>
 
+#include "jobs/remote_file.hpp"
+
 namespace weft {
 namespace {
 
@@ -24,6 +26,7 @@ void append_whole(const Descriptor& source, const std::string& path, mode_t umas
       write_all(destination, {block.data(), static_cast<std::size_t>(size)}, path);
       done += size;
     }
+    send_to_server(destination, path);
   } catch (const std::system_error&) {
     [[maybe_unused]] const int undone = ftruncate(destination.get(), size_before);
     throw;

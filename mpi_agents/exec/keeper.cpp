@@ -4,7 +4,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -39,11 +38,6 @@ constexpr auto keeper_tick = 200ms;
 constexpr auto lapsed_tick = 20ms;
 constexpr auto wait_for_suspended_agent = 500ms;
 constexpr std::chrono::milliseconds longest_lapse = 10min;
-
-// Empty if the process is gone already.
-Descriptor watch_process(pid_t process) {
-  return Descriptor(static_cast<int>(syscall(SYS_pidfd_open, process, 0)));
-}
 
 std::vector<pid_t> descendants() {
   auto tree = process_tree(getpid());
@@ -86,24 +80,27 @@ void kill_descendants() {
   _exit(status);
 }
 
-// Sleeps until a signal comes or a process ends.
+// Sleeps until a signal comes or, if one is named, the parent ends.
 class Vigil {
  public:
-  Vigil(const sigset_t& signals, Descriptor superior)
-      : signals_(signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC)), superior_(std::move(superior)) {}
+  Vigil(const sigset_t& signals, std::optional<pid_t> parent)
+      : signals_(signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC)), parent_(parent) {
+    // Only to wake up: it also comes when the parent's OS thread that forked ends, and the parent lives on.
+    if (parent) prctl(PR_SET_PDEATHSIG, SIGCHLD);
+  }
 
-  // The signal, 0 after the time, or nothing if the superior process has ended.
+  // The signal, 0 after the time, or nothing if the parent has ended.
   std::optional<int> wait(std::chrono::milliseconds time) {
-    std::array<pollfd, 2> watched{{{superior_.get(), POLLIN, 0}, {signals_.get(), POLLIN, 0}}};
-    poll(watched.data(), watched.size(), static_cast<int>(time.count()));
-    if (watched[0].revents != 0) return std::nullopt;
+    if (parent_ && getppid() != parent_) return std::nullopt;
+    pollfd watched{signals_.get(), POLLIN, 0};
+    poll(&watched, 1, static_cast<int>(time.count()));
     signalfd_siginfo info{};
     return read(signals_.get(), &info, sizeof info) > 0 ? static_cast<int>(info.ssi_signo) : 0;
   }
 
  private:
   Descriptor signals_;
-  Descriptor superior_;
+  std::optional<pid_t> parent_;
 };
 
 bool is_suspended(pid_t process) {
@@ -218,12 +215,11 @@ Keeper Keeper::start(const KeeperSettings& settings) {
   std::signal(SIGCHLD, SIG_DFL);
   std::fflush(nullptr);
 
-  Descriptor parent = settings.die_with_parent ? watch_process(getppid()) : Descriptor();
-  Descriptor front = watch_process(getpid());
-  if (!front) throw_errno("cannot watch a process (Weft needs Linux 5.3 or later)");
+  const auto parent = settings.die_with_parent ? std::optional(getppid()) : std::nullopt;
+  const pid_t front = getpid();
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   if (const pid_t keeper = or_throw(fork(), "cannot start the keeper"); keeper != 0) {
-    wind_up(settings, shared, stand_in_front(shared, keeper, Vigil(signals, std::move(parent))));
+    wind_up(settings, shared, stand_in_front(shared, keeper, Vigil(signals, parent)));
   }
 
   setsid();
@@ -232,7 +228,7 @@ Keeper Keeper::start(const KeeperSettings& settings) {
   if (const pid_t agent = or_throw(fork(), "cannot start the agent"); agent != 0) {
     shared.agent = agent;
     prctl(PR_SET_NAME, "weft-keeper");
-    wind_up(settings, shared, keep(shared, Vigil(signals, std::move(front))));
+    wind_up(settings, shared, keep(shared, Vigil(signals, front)));
   }
 
   prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -8,6 +8,7 @@
 
 #include <csignal>
 
+#include "mpi_agents/exec/child_watch.hpp"
 #include "mpi_agents/exec/kernel_files.hpp"
 
 namespace weft {
@@ -18,6 +19,7 @@ using namespace std::chrono_literals;
 constexpr std::size_t stack_bytes = 64 << 10;
 constexpr int cannot_run = 126;
 constexpr int not_found = 127;
+constexpr int close_range_call = 436;  // Since Linux 5.9; older headers lack it.
 
 // Shared between the child and its suspended parent.
 struct Launch {
@@ -33,7 +35,7 @@ struct Launch {
 void arrange_descriptors(const Launch& launch) {
   int next = 0;
   for (const int source : launch.request.descriptors) syscall(SYS_dup3, source, next++, 0);
-  if (launch.clean.has_close_range) syscall(SYS_close_range, next, ~0U, 0);
+  if (launch.clean.has_close_range) syscall(close_range_call, next, ~0U, 0);
   while (next < launch.descriptor_ceiling) syscall(SYS_close, next++);
   if (launch.clean.descriptor_limit.rlim_cur != launch.clean.descriptor_limit.rlim_max) {
     setrlimit(RLIMIT_NOFILE, &launch.clean.descriptor_limit);
@@ -85,6 +87,17 @@ __attribute__((no_sanitize("address", "thread"))) int become_task(void* argument
                       : cause));
 }
 
+// Nobody would wait for a child that cannot be watched.
+Child watched(pid_t pid) {
+  try {
+    return {pid, watch_child(pid)};
+  } catch (const std::system_error&) {
+    kill(-pid, SIGKILL);
+    waitpid(pid, nullptr, 0);
+    throw;
+  }
+}
+
 std::string search(const std::string& name, const SpawnRequest& request) {
   // An empty entry stands for the working folder.
   std::string path = ':' + std::string(request.search_path) + ':';
@@ -102,7 +115,7 @@ std::string search(const std::string& name, const SpawnRequest& request) {
 }  // namespace
 
 CleanState::CleanState(mode_t task_umask)
-    : umask(task_umask), has_close_range(syscall(SYS_close_range, ~0U, ~0U, 0) == 0) {
+    : umask(task_umask), has_close_range(syscall(close_range_call, ~0U, ~0U, 0) == 0) {
   std::signal(SIGCHLD, SIG_DFL);  // Were it ignored, children would be reaped unseen.
   for (int signal = 1; signal < NSIG; ++signal) {
     struct sigaction action{};
@@ -142,10 +155,10 @@ Child Spawner::spawn(const SpawnRequest& request) {
 
   int pidfd = -1;
   const pid_t pid = or_throw(clone(become_task, stack_.get() + stack_bytes,
-                                   CLONE_VM | CLONE_VFORK | CLONE_PIDFD | SIGCHLD, &launch, &pidfd),
+                                   CLONE_VM | CLONE_VFORK | pidfd_clone_flag() | SIGCHLD, &launch, &pidfd),
                              "cannot start a process");
   Child child{pid, Descriptor(pidfd)};
-  if (launch.error == 0) return child;
+  if (launch.error == 0) return child.ended ? std::move(child) : watched(pid);
   waitpid(pid, nullptr, 0);
   forget_at_ = {};
   explain(launch);

@@ -40,7 +40,7 @@ struct SpawnRequest {
 // The leader of a new process group, and a subreaper, so that its orphans stay beneath it.
 struct Child {
   pid_t pid = 0;
-  Descriptor pidfd;
+  Descriptor ended;  // Readable from then on.
 };
 
 // The task's own fault, with the exit code that a shell would give.

@@ -45,7 +45,7 @@ class Supervision : Supervisor {
 
  private:
   void await_exit(Seconds limit_at) {
-    for (Seconds until = limit_at; !wait(child_.pidfd.get(), until);) {
+    for (Seconds until = limit_at; !wait(child_.ended.get(), until);) {
       if (now() >= limit_at && stop.reason() == StopReason::none) stop.raise(StopReason::time_limit);
       if (stop.reason() == StopReason::none) continue;
       end_.stopped_for = stop.reason();
@@ -90,9 +90,9 @@ class Supervision : Supervisor {
   }
 
   // Sleeps until something happens, and collects output. True if the process has ended.
-  bool wait(int pidfd, Seconds until) {
+  bool wait(int process, Seconds until) {
     // The process comes first, so that once it is seen to have ended, all that it wrote is seen too.
-    std::array<pollfd, 4> watched{{{pidfd, POLLIN, 0},
+    std::array<pollfd, 4> watched{{{process, POLLIN, 0},
                                    {out.reading_end(), POLLIN, 0},
                                    {err.reading_end(), POLLIN, 0},
                                    {stop.bell(), POLLIN, 0}}};

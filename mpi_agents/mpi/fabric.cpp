@@ -43,7 +43,7 @@ class Fabric::Loopback final : public Link {
   std::vector<Envelope> letters_;
 };
 
-Fabric::Fabric(Session& session, WindowKind kind, std::size_t capacity_words) {
+Fabric::Fabric(Session& session, WindowKind kind, std::size_t capacity_words) : session_(session) {
   if (session.size() == 1) {
     loopback_ = std::make_unique<Loopback>();
     if (kind != WindowKind::message) window_ = make_lone_window();
@@ -55,8 +55,8 @@ Fabric::Fabric(Session& session, WindowKind kind, std::size_t capacity_words) {
     window_ = make_shared_window(session, capacity_words);
     return;
   }
-  // Between hosts, Open MPI 5's one-sided operations over TCP lost work, and they do not outlive a death.
-  if (!session.on_one_host() && mpi_stack() == MpiStack::open_mpi_5) return;
+  // Open MPI 5 waits for the owner inside each operation, so one dead or suspended rank would hang the rest.
+  if (kind != WindowKind::rma && mpi_stack() == MpiStack::open_mpi_5) return;
   auto rma = RmaWindow::open(session, *link_, capacity_words);
   rma_ = rma.get();
   window_ = std::move(rma);
@@ -94,6 +94,18 @@ Seconds Fabric::pause() const {
 }
 
 bool Fabric::has_unsent() const { return link_ && link_->has_unsent(); }
+
+// Until the first sum shows that all have finished, the others still need answers from this rank.
+bool Fabric::has_drained() {
+  if (loopback_) return true;
+  const auto left = session_.try_sum(link_->under_way() + (rma_ != nullptr && rma_->is_waiting() ? 1 : 0));
+  if (!left) return false;
+  if (closed_) return *left == 0;
+  closed_ = true;
+  link_->close();
+  if (rma_ != nullptr) rma_->close();
+  return has_drained();
+}
 
 void Fabric::probe(AgentId agent) { link_->probe(agent); }
 std::uint64_t Fabric::pulse(AgentId agent) const { return link_->pulse(agent); }

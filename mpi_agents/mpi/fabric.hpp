@@ -41,6 +41,9 @@ class Fabric {
   // How long the loop may sleep before it polls again, unless the doorbell rings.
   Seconds pause() const;
   bool has_unsent() const;
+  // Collective, and does not block: poll and ask again until it is true. Then every rank has come here, MPI
+  // holds none of this object's buffers, and no message is left for a later communicator to find.
+  bool has_drained();
 
   // `pulse` keeps rising while that agent's loop turns, provided that it is probed now and then.
   void probe(AgentId agent);
@@ -49,6 +52,8 @@ class Fabric {
  private:
   class Loopback;
 
+  Session& session_;
+  bool closed_ = false;
   std::unique_ptr<Loopback> loopback_;
   std::unique_ptr<MpiLink> link_;
   std::unique_ptr<Window> window_;

@@ -79,6 +79,8 @@ void MpiLink::send_signal(AgentId to, Tag tag) {
 }
 
 void MpiLink::start_send(Parcel parcel) {
+  if (closed_) return;
+  ++sent_less_received_;
   const Envelope& letter = parcel.letter;
   Doorbell* const bell = peers_[letter.peer].bell;
   // Counted first: if this rank dies halfway, the peer looks for a letter too many, and not one too few.
@@ -141,6 +143,7 @@ bool MpiLink::finish_receives(std::vector<Envelope>& letters) {
     }
     Peer& peer = peers_[from];
     ++peer.heard;
+    --sent_less_received_;
     if (peer.bell != nullptr) ++letters_rung_in_;
     if (arrival->tag == ping_tag) send_signal(from, pong_tag);
     if (arrival->tag == letter_tag) letters.push_back(std::move(arrival->letter));

@@ -29,6 +29,11 @@ class MpiLink final : public Link {
   void probe(AgentId agent);
   std::uint64_t pulse(AgentId agent) const;
 
+  // From now on nothing more is sent.
+  void close() { closed_ = true; }
+  // Once all links are closed, the sum of this over the ranks falls to 0 when no message is under way.
+  std::int64_t under_way() const { return sent_less_received_ + std::ssize(send_requests_); }
+
   // Whether every rank that writes to this one also rings.
   bool always_rung() const { return always_rung_; }
   bool has_unsent() const { return !send_requests_.empty(); }
@@ -61,6 +66,8 @@ class MpiLink final : public Link {
   Doorbell private_bell_;
   Doorbell* own_bell_ = &private_bell_;
   bool always_rung_ = false;
+  bool closed_ = false;
+  std::int64_t sent_less_received_ = 0;
   std::unordered_map<std::uint32_t, Peer> peers_;
   std::uint64_t letters_rung_in_ = 0;
   std::list<Arrival> arriving_;

@@ -1,6 +1,7 @@
 #include "mpi_agents/mpi/rma_window.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "mpi_agents/mpi/handles.hpp"
 
@@ -20,21 +21,52 @@ MPI_Op mpi_op(WindowOp::Kind kind) {
   }
 }
 
+constexpr Word trial_word = 0b1100;
+constexpr Word trial_operand = 0b1010;
+
+// In the other model, an owner's stores and the operations of others act on separate copies.
+bool is_unified(MPI_Win window) {
+  const int* model = nullptr;
+  int found = 0;
+  MPI_Win_get_attr(window, MPI_WIN_MODEL, static_cast<void*>(&model), &found);
+  return found != 0 && *model == MPI_WIN_UNIFIED;
+}
+
 }  // namespace
 
 std::unique_ptr<RmaWindow> RmaWindow::open(Session& session, MpiLink& link, std::size_t capacity_words) {
   Session::Handles& handles = session.handles();
   MPI_Win window = MPI_WIN_NULL;
-  void* base = nullptr;
-  const int code = MPI_Win_allocate(static_cast<MPI_Aint>(capacity_words * sizeof(Word)), sizeof(Word),
-                                    MPI_INFO_NULL, handles.all, static_cast<void*>(&base), &window);
-  if (!session.all_agree(code == MPI_SUCCESS)) return nullptr;
-  MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
-  require_mpi(MPI_Win_lock_all(MPI_MODE_NOCHECK, window), "lock the window");
+  Word* base = nullptr;
+  const bool made =
+      MPI_Win_allocate(static_cast<MPI_Aint>(capacity_words * sizeof(Word)), sizeof(Word), MPI_INFO_NULL,
+                       handles.all, static_cast<void*>(&base), &window) == MPI_SUCCESS;
+  if (made) {
+    MPI_Win_set_errhandler(window, MPI_ERRORS_RETURN);
+    require_mpi(MPI_Win_lock_all(MPI_MODE_NOCHECK, window), "lock the window");
+    base[0] = base[1] = trial_word;
+    MPI_Win_sync(window);
+  }
+  if (!session.all_agree(made)) return nullptr;
   handles.windows.push_back(window);
   handles.locked = window;
-  return std::make_unique<RmaWindow>(window, std::span(static_cast<Word*>(base), capacity_words),
-                                     session.rank(), link);
+  auto opened = std::make_unique<RmaWindow>(window, std::span(base, capacity_words), session.rank(), link);
+  // However ranks are placed, some rank's next is on another host.
+  const bool sound =
+      is_unified(window) && opened->computes_rightly(AgentId((session.rank() + 1) % session.size()));
+  return session.all_agree(sound) ? std::move(opened) : nullptr;
+}
+
+// Over TCP, Open MPI 5.0 reports success for an MPI_BOR that leaves the word as it was.
+bool RmaWindow::computes_rightly(AgentId owner) {
+  std::array<Word, 2> fetched{};
+  Batch batch{.ops = {{owner, WindowOp::Kind::fetch_or, 1, 0, trial_operand},
+                      {owner, WindowOp::Kind::fetch_add, 1, 1, trial_operand}},
+              .fetched = fetched};
+  start(batch);
+  await_requests(batch.requests);
+  return batch.words ==
+         std::vector{trial_word, trial_word, trial_word | trial_operand, trial_word + trial_operand};
 }
 
 RmaWindow::RmaWindow(MPI_Win window, std::span<Word> own, AgentId self, MpiLink& link)
@@ -88,6 +120,7 @@ bool RmaWindow::exchange(std::vector<Callback>& due) {
     fresh.swap(handed_in_);
   }
   if (was_reset_.exchange(false)) MPI_Win_sync(window_);
+  if (closed_) fresh.clear();
   bool moved = !fresh.empty();
   for (Batch& batch : fresh) start(batch);
   under_way_.splice(under_way_.end(), fresh);

@@ -25,7 +25,7 @@ class RmaWindow final : public Window {
     Callback done;
   };
 
-  // Collective. Null if this MPI cannot make such a window.
+  // Collective. Null if this MPI cannot make such a window, or computes wrongly in it.
   static std::unique_ptr<RmaWindow> open(Session& session, MpiLink& link, std::size_t capacity_words);
   RmaWindow(MPI_Win window, std::span<Word> own, AgentId self, MpiLink& link);
 
@@ -36,10 +36,13 @@ class RmaWindow final : public Window {
 
   // Starts what was handed in, and adds the callbacks of finished batches to `due`. True if either happened.
   bool exchange(std::vector<Callback>& due);
+  // From now on nothing more is started.
+  void close() { closed_ = true; }
   bool is_waiting() const { return !under_way_.empty(); }
   bool holds_a_board() const { return holds_a_board_; }
 
  private:
+  bool computes_rightly(AgentId owner);
   void start(Batch& batch);
 
   MPI_Win window_;
@@ -48,6 +51,7 @@ class RmaWindow final : public Window {
   MpiLink& link_;
   std::atomic<bool> holds_a_board_{false};
   std::atomic<bool> was_reset_{false};
+  bool closed_ = false;
   std::list<Batch> under_way_;
 
   std::mutex mutex_;

@@ -74,6 +74,15 @@ void require_mpi(int code, const char* action) {
   throw std::runtime_error(fmt::format("MPI could not {}: {}", action, cause.data()));
 }
 
+void await_requests(std::span<MPI_Request> requests) {
+  const Seconds began = host_time();
+  for (int passed = 0;; std::this_thread::sleep_for(std::min((host_time() - began) / 20, longest_nap))) {
+    require_mpi(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &passed, MPI_STATUSES_IGNORE),
+                "wait for the other ranks");
+    if (passed != 0) return;
+  }
+}
+
 std::vector<int> finished_requests(std::vector<MPI_Request>& requests) {
   if (requests.empty()) return {};
   std::vector<int> positions(requests.size());
@@ -125,11 +134,7 @@ void Session::barrier() {
   if (size_ == 1) return;
   MPI_Request request = MPI_REQUEST_NULL;
   require_mpi(MPI_Ibarrier(handles_->all, &request), "wait for the other ranks");
-  const Seconds began = host_time();
-  for (int passed = 0;; std::this_thread::sleep_for(std::min((host_time() - began) / 20, longest_nap))) {
-    require_mpi(MPI_Test(&request, &passed, MPI_STATUS_IGNORE), "wait for the other ranks");
-    if (passed != 0) return;
-  }
+  await_requests({&request, 1});
 }
 
 bool Session::all_agree(bool vote) { return size_ == 1 ? vote : agree(handles_->all, vote); }
@@ -195,13 +200,17 @@ std::vector<std::byte*> Session::share_memory(std::size_t bytes) {
   return parts;
 }
 
-bool Session::all_are_leaving() {
-  if (size_ == 1) return true;
-  auto& leaving = handles_->leaving;
-  if (!leaving) require_mpi(MPI_Ibarrier(handles_->all, &leaving.emplace()), "wait for the other ranks");
+std::optional<std::int64_t> Session::try_sum(std::int64_t own) {
+  if (size_ == 1) return own;
+  Handles& held = *handles_;
+  if (held.summing == MPI_REQUEST_NULL) {
+    held.sum = own;
+    require_mpi(MPI_Iallreduce(MPI_IN_PLACE, &held.sum, 1, MPI_INT64_T, MPI_SUM, held.all, &held.summing),
+                "wait for the other ranks");
+  }
   int passed = 0;
-  require_mpi(MPI_Test(&*leaving, &passed, MPI_STATUS_IGNORE), "wait for the other ranks");
-  return passed != 0;
+  require_mpi(MPI_Test(&held.summing, &passed, MPI_STATUS_IGNORE), "wait for the other ranks");
+  return passed != 0 ? std::optional(held.sum) : std::nullopt;
 }
 
 void Session::close() {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -46,8 +47,8 @@ class Session {
   // host cannot provide that. Collective over the host.
   std::vector<std::byte*> share_memory(std::size_t bytes);
 
-  // A barrier that does not block: ask again until it is true that every rank has come here.
-  bool all_are_leaving();
+  // A sum over the ranks that does not block: ask again until it comes. The first call's `own` counts.
+  std::optional<std::int64_t> try_sum(std::int64_t own);
   // Collective. Ends MPI if this session started it.
   void close();
 

@@ -76,7 +76,9 @@ class Allocation {
  private:
   std::optional<std::string> reason_to_end(const std::string& job, LaunchId earlier_launch) const {
     if (all_.are_stopped()) return "the run was cancelled";
-    if (!was_ended_by_sentry(folder_, job) && was_cancelled(job))
+    const JobFate fate = fate_of(job);
+    if (fate == JobFate::preempted) return std::nullopt;  // Which says nothing of how long a task is.
+    if (fate == JobFate::cancelled && !was_ended_by_sentry(folder_, job))
       return fmt::format("Slurm job {} was cancelled", job);
     if (!has_success_after(folder_, earlier_launch)) return fmt::format("Slurm job {} finished no task", job);
     return std::nullopt;

@@ -11,10 +11,12 @@
 #include "io/formats/quantities.hpp"
 #include "io/journal/file.hpp"
 #include "io/journal/job_store.hpp"
+#include "io/journal/liveness.hpp"
 #include "src/cli/dry_run.hpp"
 #include "src/cli/job_options.hpp"
 #include "src/cli/run_options.hpp"
 #include "src/run/allocation.hpp"
+#include "src/run/lease.hpp"
 #include "src/run/rank_process.hpp"
 #include "src/run/shell_words.hpp"
 #include "src/run/stop_signals.hpp"
@@ -79,10 +81,14 @@ class RunRequest {
 
   // Reads the jobs and takes the folder.
   std::pair<RunFolder, Brief> begin() const {
+    std::optional<ResumeNotice> notice;
+    if (run_.resume && !run_.out.empty() && RunFolder(run_.out).last_taken() != 0)
+      notice.emplace(RunFolder(run_.out));
     std::vector<Job> jobs = read_jobs();
     const Seconds wall_end = options_.has("wall-time") ? asked_at_ + run_.wall_time : allocation_end();
     const RunFolder folder = RunFolder::create(run_.out);
     const LaunchRequest request = launch_request(jobs, folder.name());
+    if (notice) revoke_leases(folder);
     catch_stop_signals();
     Brief brief{
         .terms = terms(folder), .folder = folder.path(), .history = history(), .cluster_file = run_.cluster};

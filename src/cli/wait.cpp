@@ -15,14 +15,27 @@
 namespace weft {
 namespace {
 
+// For a resume that was started just before this command to show itself.
+constexpr Seconds head_start{0.2};
+
+// In the order in which a resume passes through these states.
+bool is_over(const RunFolder& folder, LaunchId launch) {
+  return liveness(folder, launch) != Liveness::live && !ResumeNotice::stands_in(folder) &&
+         !is_starting(folder) && launch == folder.latest_launch();
+}
+
 // Returns the launch that was the last: there may be a new one after the MPI job has died.
 LaunchId await_end(const RunFolder& folder) {
   std::optional<ProgressDisplay> display;
   LaunchId shown = 0;
   for (Seconds pause{0.01};; pause = std::min(1.2 * pause, Seconds{0.2})) {
     const LaunchId launch = folder.latest_launch();
-    const bool over = liveness(folder, launch) != Liveness::live && !is_starting(folder);
-    if (over && launch == folder.latest_launch()) return launch;
+    if (launch == 0) throw InputError(folder.name(), 0, "holds no run: its agents did not start");
+    if (is_over(folder, launch)) {
+      if (shown != 0) return launch;
+      std::this_thread::sleep_for(head_start);
+      if (!ResumeNotice::stands_in(folder) && folder.last_taken() == launch) return launch;
+    }
     if (std::exchange(shown, launch) != launch) display.emplace(folder, launch);
     std::this_thread::sleep_for(pause);
   }

@@ -19,7 +19,7 @@ namespace {
 
 constexpr std::size_t most_faults = 100;
 // No keeper can end the functions of a silent rank, so they are never given to another.
-constexpr Seconds endless_lease{1e7};
+constexpr Seconds endless_lease = never;
 
 void require_same_workflow(Session& session, const Outline& outline) {
   ImageWriter writer;

@@ -4,7 +4,7 @@
 
 #include "io/journal/run_folder.hpp"
 #include "mpi_agents/mpi/stack.hpp"
-#include "src/run/child_process.hpp"
+#include "src/run/slurm/queue.hpp"
 
 namespace weft {
 
@@ -18,9 +18,7 @@ Seconds allocation_end() {
   if (job == nullptr || allocated_nodes() == 0) return never;
   const char* stated = std::getenv("SLURM_JOB_END_TIME");  // Since Slurm 23.02.
   const std::string text =
-      stated != nullptr
-          ? stated
-          : ask_program({"env", "SLURM_TIME_FORMAT=%s", "squeue", "-h", "-j", job, "-o", "%e"}).output;
+      stated != nullptr ? stated : ask_slurm({"squeue", "-h", "-j", job, "-o", "%e"}).output;
   const double end = std::strtod(text.c_str(), nullptr);
   constexpr double long_ago = 1e9;  // What is smaller is no time stamp, but "NONE" or a year.
   return end > long_ago ? Seconds(end) : never;

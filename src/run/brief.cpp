@@ -44,7 +44,8 @@ void code_resource(auto& coder, auto& resource) {
 }
 
 void code_roster(auto& coder, auto& roster) {
-  code_fields(coder, roster.settings, roster.cluster.transfer, roster.cluster.stated_transfer_scale);
+  code_fields(coder, roster.settings, roster.lease, roster.cluster.transfer,
+              roster.cluster.stated_transfer_scale);
   coder.list(roster.cluster.agents, [&](auto& agent) { code_resource(coder, agent); });
 }
 

@@ -44,6 +44,7 @@ struct Brief {
 struct Roster {
   Settings settings;
   Cluster cluster;
+  Seconds lease{0};
 };
 
 Image encode(const Brief& brief);

@@ -3,12 +3,13 @@
 #include <poll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <array>
 #include <csignal>
 #include <filesystem>
+
+#include "mpi_agents/exec/child_watch.hpp"
 
 namespace weft {
 namespace {
@@ -65,8 +66,8 @@ int ChildProcess::wait() {
 
 std::optional<int> ChildProcess::wait_for(Seconds at_most) {
   if (status_) return status_;
-  const Descriptor process(static_cast<int>(::syscall(SYS_pidfd_open, pid_, 0)));
-  pollfd ended{process.get(), POLLIN, 0};
+  if (!ended_) ended_ = watch_child(pid_);
+  pollfd ended{ended_.get(), POLLIN, 0};
   ::poll(&ended, 1, static_cast<int>(std::chrono::ceil<std::chrono::milliseconds>(at_most).count()));
   return poll();
 }

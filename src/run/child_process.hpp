@@ -38,6 +38,7 @@ class ChildProcess {
   std::optional<int> reap(int flags);
 
   pid_t pid_ = 0;
+  Descriptor ended_;
   std::optional<int> status_;
 };
 

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <cstring>
 #include <map>
 
 #include "mpi_agents/mpi/stack.hpp"
@@ -45,13 +47,39 @@ Words launcher_flags(const Deployment& deployment) {
   return {"--allow-run-as-root"};
 }
 
+// The launcher starts its daemons with srun. Tasks see none of these changes: their variables are in the
+// brief.
+void prepare_slurm_step() {
+  setenv("SLURM_OVERLAP", "1", 0);       // Or a task's own srun would wait for the launcher's step.
+  setenv("SLURM_NO_KILL", "set", 0);     // Or one lost node would end that step on all the others.
+  setenv("SLURM_EXPORT_ENV", "ALL", 1);  // After sbatch --export=NONE, the daemons would have no PATH.
+  unsetenv("SRUN_EXPORT_ENV");
+  // A daemon is one of Slurm's tasks, but its agent is to have all that the job has on the node.
+  for (const char* name : {"SLURM_EXACT", "SRUN_CPUS_PER_TASK", "SLURM_CPUS_PER_TASK", "SLURM_TRES_PER_TASK"})
+    unsetenv(name);
+  // The step would inherit the job's GPUs per task. One figure must do for all nodes, so they must be alike.
+  const char* gpus = std::getenv("SLURM_GPUS_ON_NODE");
+  const char* tasks = std::getenv("SLURM_TASKS_PER_NODE");
+  const bool alike = tasks != nullptr && std::strchr(tasks, ',') == nullptr;
+  if (!alike || gpus == nullptr || std::getenv("SLURM_GPUS_PER_TASK") == nullptr) return;
+  setenv("SLURM_GPUS_PER_NODE", gpus, 0);
+  unsetenv("SLURM_GPUS_PER_TASK");
+}
+
+// Open MPI will not start without it, even on one host.
+void let_launcher_find_ssh() {
+  const char* path = std::getenv("PATH");
+  const std::string first = path != nullptr ? std::string(path) + ':' : "";
+  setenv("PATH", (first + "/usr/bin:/bin").c_str(), 1);
+}
+
 }  // namespace
 
 Words launcher_command(const Deployment& deployment, const LaunchFiles& files) {
   Words words;
   if (deployment.needs_launcher()) {
-    setenv("SLURM_OVERLAP", "1", 0);    // Or a task's own srun would wait for the launcher's step.
-    setenv("SLURM_NO_KILL", "set", 0);  // Or one lost node would end that step on all the others.
+    prepare_slurm_step();
+    let_launcher_find_ssh();
     words = launcher_flags(deployment);
     words.insert(words.begin(), mpiexec_path());
     if (!deployment.hosts.empty()) words.insert(words.end(), {"-host", host_list(deployment)});

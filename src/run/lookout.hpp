@@ -5,34 +5,28 @@
 #include <optional>
 
 #include "io/journal/liveness.hpp"
-#include "mpi_agents/exec/keeper.hpp"
 #include "src/run/detector.hpp"
 #include "src/run/folder_archive.hpp"
+#include "src/run/lease.hpp"
 
 namespace weft {
 
 class Lookout {
  public:
-  // `keeper` is given if its lease is to be renewed.
-  Lookout(const Brief& brief, AgentId self, std::optional<Keeper> keeper, Gate& gate, Detector& detector,
-          FolderArchive& archive);
+  Lookout(const Brief& brief, Lease& lease, Gate& gate, Detector& detector, FolderArchive& archive);
 
  private:
   Seconds round();
-  void renew_lease();
   void read_death_notices();
   void read_inbox();
 
   const LaunchTerms terms_;
-  const AgentId self_;
-  const std::optional<Keeper> keeper_;
+  Lease& lease_;
   const LaunchFiles files_;
   Gate& gate_;
   Detector& detector_;
   FolderArchive& archive_;
 
-  Seconds renewed_ = -never;
-  Epoch next_epoch_ = 2;
   std::size_t next_order_ = 0;
   std::optional<JobStore> store_;
   std::size_t jobs_asked_for_ = 0;

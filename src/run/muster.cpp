@@ -42,7 +42,7 @@ Image introduce(const Brief& brief, Muster& muster) {
 }
 
 Roster enrol(const Brief& brief, std::span<const Image> introductions) {
-  Roster roster{.settings = brief.terms.settings};
+  Roster roster{.settings = brief.terms.settings, .lease = brief.terms.lease};
   for (const Image& introduction : introductions) {
     ImageReader reader(introduction.bytes);
     Resource& agent = roster.cluster.agents.emplace_back();

@@ -29,6 +29,7 @@ class Rank {
         fabric_(session, brief.terms.window, muster_.window_words),
         gate_(session.rank(), JournalWriter(files_.folder(), files_.launch(), this_host()),
               muster_.clock_offset, fabric_.doorbell(), session.on_one_host()),
+        lease_(brief, session.rank(), session.size() == 1, hooks.keeper),
         detector_(brief.terms.lease),
         archive_(brief, muster_, gate_),
         agent_(session.rank(), getpid(), muster_.roster.settings,
@@ -93,13 +94,9 @@ class Rank {
     session_.barrier();
     feed_watchdog(never);
     gate_.open(agent_, *executor_, hooks_.lazy_journal);
-    const auto leased = session_.size() > 1 ? hooks_.keeper : std::nullopt;
-    if (leased) {
-      leased->renew_lease(std::chrono::steady_clock::now() +
-                          std::chrono::floor<std::chrono::nanoseconds>(brief_.terms.lease));
-    }
+    lease_.renew_if_due();
     gate_.enter([](Agent& agent) { agent.begin(); });
-    lookout_.emplace(brief_, session_.rank(), leased, gate_, detector_, archive_);
+    lookout_.emplace(brief_, lease_, gate_, detector_, archive_);
   }
 
   void turn() {
@@ -148,7 +145,7 @@ class Rank {
       bool all_here = false;
       call_mpi([&] {
         fabric_.poll();
-        all_here = whole && session_.all_are_leaving();
+        all_here = whole && fabric_.has_drained();
       });
       if (all_here) return true;
       const Seconds waited = host_time() - began;
@@ -186,6 +183,7 @@ class Rank {
   Muster muster_;
   Fabric fabric_;
   Gate gate_;
+  Lease lease_;
   Detector detector_;
   FolderArchive archive_;
   Agent agent_;

@@ -10,6 +10,7 @@
 #include "jobs/input_error.hpp"
 #include "mpi_agents/mpi/stack.hpp"
 #include "src/run/aftermath.hpp"
+#include "src/run/allocation.hpp"
 #include "src/run/muster.hpp"
 #include "src/run/progress_display.hpp"
 #include "src/run/rank.hpp"
@@ -60,6 +61,21 @@ void adopt_state_folder(const UserEnvironment& user) {
   }
 }
 
+// Tasks get the variables of the first node, but this one is for them to find their own.
+void name_this_node(UserEnvironment& user) {
+  const std::string name = "SLURMD_NODENAME=";
+  for (std::string& variable : user.variables) {
+    if (variable.starts_with(name)) variable = name + node_name();
+  }
+}
+
+Brief settle_in(const Image& image) {
+  Brief brief = decode_brief(image);
+  adopt_state_folder(brief.environment);
+  name_this_node(brief.environment);
+  return brief;
+}
+
 void close_session(Session& session, const Keeper& keeper) {
   keeper.leave_will("");
   keeper.feed_watchdog(patience_with_conclusion);
@@ -103,8 +119,7 @@ void be_supervised_rank(const LaunchFiles& files, std::uint32_t agents) {
     keeper.leave_will(
         files.death_notice_path(AgentId(agents == 1 ? 0 : launched_rank().value_or(LaunchedRank{}).rank)));
     Session session = join_ranks(keeper, agents);
-    const Brief brief = decode_brief(session.broadcast(session.rank() == 0 ? read_brief() : Image{}));
-    adopt_state_folder(brief.environment);
+    const Brief brief = settle_in(session.broadcast(session.rank() == 0 ? read_brief() : Image{}));
     bool mustered = false;
     try {
       const RankEnd end =
@@ -129,14 +144,13 @@ void be_launched_rank(LaunchedRank place, const std::function<Brief()>& begin, c
     std::optional<ProgressDisplay> display;
     bool mustered = false;
     try {
-      const Brief brief = decode_brief(decide_at_root(session, [&] {
+      const Brief brief = settle_in(decide_at_root(session, [&] {
         Brief made = begin();
         made.environment = environment;
         return encode(made);
       }));
       files.emplace(RunFolder(brief.folder), brief.terms.launch);
       keeper.leave_will(files->death_notice_path(session.rank()));
-      adopt_state_folder(brief.environment);
       const auto on_mustered = [&] {
         mustered = true;
         if (session.rank() == 0) display.emplace(files->folder(), files->launch());

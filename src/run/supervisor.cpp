@@ -126,11 +126,19 @@ class Supervisor {
   bool launch_once() {
     const Pulse pulse(files_.folder(), files_.launch());
     const bool interrupted = keep_vigil();
-    if (!file_exists(files_.folder().path())) throw std::runtime_error("the run folder has been removed");
+    require_folder();
     const bool again = files_.has_roster() ? wind_up() : retry_start(interrupted);
+    require_folder();
     files_.tidy();
     const Seconds now = unix_time_now() - brief_.terms.started_at;
     return again && !interrupted && now < brief_.terms.settings.stop_at;
+  }
+
+  // While this process was suspended or cut off, a resume may have taken over.
+  void require_folder() const {
+    if (!file_exists(files_.folder().path())) throw std::runtime_error("the run folder has been removed");
+    if (files_.folder().last_taken() > files_.launch())
+      throw std::runtime_error("the run was given up for dead, and has been resumed elsewhere");
   }
 
   bool keep_vigil() {

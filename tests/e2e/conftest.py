@@ -60,11 +60,11 @@ class Weft:
     def command(self, words):
         return [*self.prefix, self.binary, *map(str, words)]
 
-    def start(self, *words):
+    def start(self, *words, **options):
         """Starts weft in a process group of its own. It is killed when the test ends."""
         self.started.append(Background(self.command(words), cwd=self.folder, env=self.env, text=True,
                                        stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
-                                       start_new_session=True))
+                                       start_new_session=True, **options))
         return self.started[-1]
 
     def lines(self, name):

@@ -34,16 +34,16 @@ class Hosts:
         for number, name in enumerate(names, 1):
             self._boot(name, number)
             Path(f"{shell}.{name}").write_text(str(self.holders[name].pid))
-        self.prefix = self._inside(names[0])
+        self.prefix = self.inside(names[0])
         self.env = {"OMPI_MCA_plm_rsh_agent": str(shell), "OMPI_MCA_btl_tcp_if_include": "eth0",
                     "OMPI_MCA_oob_tcp_if_include": "eth0", "UCX_TLS": "tcp,self"}
 
-    def _inside(self, name):
+    def inside(self, name):
         return ["nsenter", "-t", str(self.holders[name].pid), "-n", "-u"]
 
     def _ip(self, name, *commands):
         batch = "\n".join(commands)
-        subprocess.run([*self._inside(name), "ip", "-batch", "-"], input=batch, text=True, check=True)
+        subprocess.run([*self.inside(name), "ip", "-batch", "-"], input=batch, text=True, check=True)
 
     def _boot(self, name, number):
         own_processes = ["--pid", "--mount-proc", "--kill-child"] if number > 1 else []

@@ -117,3 +117,7 @@ def test_a_death_on_the_first_task_of_a_thread_costs_the_rest_no_retry(weft, opt
               for n in range(1, 100)]
     weft("run", "--out", "out", *options.split(), weft.write("job.json", {"tasks": tasks}))
     assert sorted(invariants.check(weft.folder / "out").attempts.outcome) == ["done"] * 100 + ["lost"]
+
+
+def test_ranks_start_in_an_empty_environment(weft):
+    weft("run", "--agents", 2, "--", "/bin/true", env={})

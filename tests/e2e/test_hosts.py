@@ -1,8 +1,10 @@
 """Runs across hosts, which are network namespaces joined by TCP."""
 
 import os
+import re
 import signal
 import subprocess
+import time
 
 import invariants
 import pytest
@@ -91,3 +93,22 @@ def test_the_others_carry_on_after_a_remote_agent_is_killed(weft, hosts):
     running.finish()
     events = invariants.check(weft.folder / "out").events
     assert list(events.detail[events.kind == "death"]) == ["rank 1 on beta died"]
+
+
+def test_a_resume_waits_until_the_tasks_of_a_silent_launch_have_stopped(weft, hosts):
+    weft.write("job.json", {"tasks": [{"name": "a", "command": "flock -n lock sh -c '" + HELD + "'"}]})
+    words = ["run", "--out", "out", "--lease", "3s", "job.json"]
+    silent = weft.start(*words, "--hosts", "beta")
+    until(lambda: weft.lines("started"))
+    silent.send_signal(signal.SIGSTOP)  # Its pulse stops, and its agent works on.
+    weft.prefix = hosts.inside("gamma")
+    info = weft.folder / "out" / "launch-1.info"
+    info.write_text(re.sub(r"started_at .*", f"started_at {time.time() - 60}", info.read_text()))
+    weft.write("out/launch-1.pulse", "0")  # So that it looks silent for long enough.
+    resumed = weft.start(*words, "--resume")
+    until(lambda: len(weft.lines("started")) == 2 or resumed.poll() is not None)
+    silent.send_signal(signal.SIGCONT)
+    assert "resumed elsewhere" in silent.finish(status=3)
+    weft.write("go", "")
+    resumed.finish()
+    assert list(invariants.check(weft.folder / "out").attempts.outcome) == ["lost", "done"]

@@ -71,3 +71,12 @@ def test_the_node_count_comes_from_simulation(script, shape, nodes):
     (["--size-for", "30s", "--cpus", "1", "align.json"], "no number of agents")])
 def test_bad_input_is_refused(script, words, cause):
     assert cause in script(*words, status=2).stderr
+
+
+@pytest.mark.parametrize("error, waits", [("Socket timed out on send/recv operation", True),
+                                          ("Invalid job id specified", False)])
+def test_a_controller_that_does_not_answer_has_not_forgotten_the_job(weft, error, waits):
+    weft.write("bin/squeue", f"#!/bin/sh\necho slurm_load_jobs error: '{error}' >&2; exit 1").chmod(0o700)
+    weft.write("run/slurm-job", "7")
+    weft.env["PATH"] = f"{weft.folder}/bin:{weft.env['PATH']}"
+    assert ("waits as Slurm job 7" in weft("status", "run", status=2).stderr) == waits

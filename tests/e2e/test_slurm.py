@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from conftest import ROOT, until
+from conftest import BINARY, ROOT, until
 from invariants import check
 from private_slurm import Cluster, Login, Unavailable
 
@@ -171,12 +171,38 @@ def test_a_cancelled_run_is_not_continued(login, way):
     assert login.lines("ran").count("gate1[1]") == 1
 
 
+def test_a_preempted_run_goes_on_without_the_job_that_was_cancelled(login):
+    write_gated(login)
+    login.write("other.json", {"tasks": [{"name": "a", "command": "echo >> other; sleep 600"}]})
+    submit(login, "jobs.json", "other.json")
+    login.await_lines("other", 1)
+    login("weft", "cancel", "run", "other")
+    for count in 1, 2:  # The second allocation finishes no task.
+        login.await_lines("waiting", count)
+        login("srun", "--partition=urgent", "--nodes=3", "true")
+    login.write("open-1", "")
+    assert login.drain().count("weft: allocation") == 3
+    assert list(check(login.folder / "run", CLOCKS).tasks.state) == ["done", "done", "cancelled"]
+    assert login.lines("ran") == ["first", "gate1[1]"] and len(login.lines("other")) == 1
+
+
+def test_agents_get_whole_nodes_whatever_the_steps_of_tasks_are_to_get(login):
+    task = meeting(4, "$SLURMD_NODENAME:$SRUN_CPUS_PER_TASK")
+    login.write("jobs.json", {"tasks": [{"name": "a", "gpus": 1, **task}]})
+    login.batch(f"env SRUN_CPUS_PER_TASK=1 {BINARY} run --no-history --cpus 2 --out run jobs.json",
+                "--nodes=2", "--ntasks-per-node=2", "--gpus-per-task=1", "--export=NONE")
+    assert list(finished(login).agents.memory) == [2000 << 20] * 2
+    assert sorted(login.lines("met")) == ["n1:1", "n1:1", "n2:1", "n2:1"]
+
+
 def test_a_waiting_job_holds_its_folder_until_it_is_cancelled(login):
     write_gated(login)
+    login.env.update(SQUEUE_PARTITION="urgent", SCANCEL_PARTITION="urgent")  # As a user's profile may.
     job = submit(login, "--hold", "jobs.json")
     assert job in login("weft", "sbatch", "--out", "run", "--resume", "jobs.json", status=2).stderr
     assert f"waits as Slurm job {job}" in login("weft", "status", "run", status=2).stderr
     login("weft", "cancel", "run")
+    del login.env["SQUEUE_PARTITION"], login.env["SCANCEL_PARTITION"]
     assert login.queue() == []
 
 

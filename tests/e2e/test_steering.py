@@ -1,5 +1,7 @@
 """weft submit, weft cancel and --stay."""
 
+import os
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import invariants
@@ -135,3 +137,16 @@ def test_a_resume_can_keep_a_job_from_a_file_cancelled(weft):
         summary = weft.json("run", "--out", "out", "--resume", "--keep-cancelled", "job.json", status=1)
         assert summary["tasks"]["cancelled"] == 2
     invariants.check(weft.folder / "out")
+
+
+def test_wait_follows_a_resume_that_is_still_reading_its_jobs(weft):
+    weft("run", "--out", "out", "--", "false", status=1)
+    os.mkfifo(weft.folder / "lines")
+    resumed = weft.start("run", "--out", "out", "--resume", "--each-line", "lines", "--", "true")
+    with open(weft.folder / "lines", "w") as lines:
+        waiting = weft.start("wait", "out")
+        with pytest.raises(subprocess.TimeoutExpired):
+            waiting.wait(timeout=0.7)
+        lines.write("one\n")
+    waiting.finish()
+    resumed.finish()

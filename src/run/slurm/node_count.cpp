@@ -6,7 +6,7 @@
 #include "io/formats/quantities.hpp"
 #include "io/formats/text_file.hpp"
 #include "mpi_agents/board/draw_plan.hpp"
-#include "src/run/child_process.hpp"
+#include "src/run/slurm/queue.hpp"
 #include "src/sim/simulated_run.hpp"
 #include "src/sim/sizing.hpp"
 
@@ -33,7 +33,7 @@ std::optional<Tokens> smallest_node(const SlurmOptions& slurm) {
   const auto partition = slurm.find("partition");
   if (partition) command.push_back("--partition=" + *partition);
   if (const auto clusters = slurm.find("clusters")) command.push_back("--clusters=" + *clusters);
-  const std::string listing = ask_program(command).output;
+  const std::string listing = ask_slurm(command).output;
 
   std::optional<Tokens> node;
   for (std::string_view rest = listing; !rest.empty();) {

@@ -6,22 +6,34 @@
 
 #include "io/formats/text_file.hpp"
 #include "io/journal/file.hpp"
-#include "src/run/child_process.hpp"
 
 namespace weft {
 namespace {
 
-// Empty if Slurm has forgotten the job, or cannot be reached.
-std::string ask_about(const std::string& job, std::vector<std::string> command, const std::string& option) {
+Reply ask_about(const std::string& job, std::vector<std::string> command, const std::string& option) {
   const std::string number = job_number(job);
   command.push_back(option + number);
   if (number != job) command.push_back("--clusters=" + job.substr(number.size() + 1));
-  return std::string(trimmed(ask_program(command).output));
+  return ask_slurm(command);
 }
 
 }  // namespace
 
 std::string job_number(const std::string& job) { return job.substr(0, job.find(';')); }
+
+Reply ask_slurm(const std::vector<std::string>& command) {
+  std::vector<std::string> words{"env"};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view variable = *entry;
+    for (const char* prefix : {"SQUEUE_", "SINFO_", "SACCT_", "SCANCEL_"}) {
+      if (variable.starts_with(prefix))
+        words.insert(words.end(), {"-u", std::string(variable.substr(0, variable.find('=')))});
+    }
+  }
+  words.emplace_back("SLURM_TIME_FORMAT=%s");
+  words.insert(words.end(), command.begin(), command.end());
+  return ask_program(words);
+}
 
 std::optional<std::string> submit_to_slurm(std::vector<std::string> words, const std::string& script) {
   words.insert(words.begin(), {"sbatch", "--parsable"});
@@ -35,18 +47,22 @@ std::optional<std::string> submit_to_slurm(std::vector<std::string> words, const
   return std::string(has_number ? job : "");
 }
 
-bool was_cancelled(const std::string& job) {
-  std::string account = ask_about(
-      job, {"squeue", "--noheader", "--states=all", "--Format=State:30,Reason:60,PreemptTime"}, "--jobs=");
-  if (account.empty())
+JobFate fate_of(const std::string& job) {
+  std::string account =
+      ask_about(job, {"squeue", "--noheader", "--states=all", "--Format=State:30,Reason:60,PreemptTime"},
+                "--jobs=")
+          .output;
+  if (trimmed(account).empty())
     account =
-        ask_about(job, {"sacct", "--noheader", "--allocations", "--parsable2", "--format=State"}, "--jobs=");
-  std::string_view rest = account;
+        ask_about(job, {"sacct", "--noheader", "--allocations", "--parsable2", "--format=State"}, "--jobs=")
+            .output;
+  std::string_view rest = trimmed(account);
   const std::string_view state = take_word(rest), reason = take_word(rest), preempted_at = take_word(rest);
+  if (state == "CANCELLED") return JobFate::cancelled;
+  if (state == "PREEMPTED" || preempted_at.find_first_of("0123456789") != std::string_view::npos)
+    return JobFate::preempted;
   // Slurm shows no final state until the script has exited. But every other cause leaves a trace.
-  if (state == "COMPLETING")
-    return reason == "None" && preempted_at.find_first_of("0123456789") == std::string_view::npos;
-  return state == "CANCELLED";
+  return state == "COMPLETING" && reason == "None" ? JobFate::cancelled : JobFate::other;
 }
 
 std::optional<std::string> Allocations::newest() const { return read_whole_file(newest_); }
@@ -55,10 +71,12 @@ std::optional<std::string> Allocations::in_queue() const {
   const auto job = newest();
   if (!job) return std::nullopt;
   const std::string number = job_number(*job);
-  const std::string listed = ask_about(
+  const Reply reply = ask_about(
       *job, {"squeue", "--noheader", "--states=PENDING,CONFIGURING,RUNNING,SUSPENDED", "--format=%i"},
       "--jobs=");
-  return listed.ends_with(number) ? std::optional(number) : std::nullopt;
+  const bool unanswered = reply.errors.find("slurm_load_jobs error") != std::string::npos &&
+                          reply.errors.find("Invalid job id") == std::string::npos;
+  return unanswered || trimmed(reply.output).ends_with(number) ? std::optional(number) : std::nullopt;
 }
 
 bool Allocations::await_launch_after(LaunchId launch) const {

@@ -7,6 +7,7 @@
 #include "io/journal/file.hpp"
 #include "io/journal/liveness.hpp"
 #include "src/run/allocation.hpp"
+#include "src/run/slurm/queue.hpp"
 
 namespace weft {
 namespace {
@@ -22,8 +23,8 @@ bool runs_without(const std::string& job, const std::string& host) {
                                     "--jobs=" + job};
   const std::vector<std::string> anywhere = question;
   question.push_back("--nodelist=" + host);
-  const Reply there = ask_program(question);
-  return there.status == 0 && there.output.empty() && !ask_program(anywhere).output.empty();
+  const Reply there = ask_slurm(question);
+  return there.status == 0 && there.output.empty() && !ask_slurm(anywhere).output.empty();
 }
 
 }  // namespace
@@ -53,7 +54,7 @@ void stand_sentry(const RunFolder& folder, const std::string& job, const std::st
     pause = at_work ? shortest_pause : std::min(2 * pause, longest_pause);
   }
   replace_file(notice_path(folder), job);
-  ask_program({"scancel", job});
+  ask_slurm({"scancel", job});
 }
 
 bool was_ended_by_sentry(const RunFolder& folder, const std::string& job) {

@@ -74,6 +74,17 @@ TEST_F(History, StaysWithinItsLimitsAndSparesRareKinds) {
   EXPECT_EQ(recalled(1).back(), 59);
 }
 
+TEST_F(History, AMergeClearsAwayWhatAKilledWriterLeftLongAgo) {
+  const HistoryFolder folder(path, {.subfolder_files = 2});
+  folder.add({{1, {observation(1, 0, 7)}}});
+  const Draft old(files().front()), fresh(files().front());
+  fs::last_write_time(old.temporary_path(), fs::file_time_type::clock::now() - std::chrono::hours(25));
+  folder.add({{1, {observation(2, 1, 8)}}});
+  EXPECT_FALSE(fs::exists(old.temporary_path()));
+  EXPECT_TRUE(fs::exists(fresh.temporary_path()));
+  EXPECT_EQ(recalled(1), (std::vector<float>{7, 8}));
+}
+
 TEST_F(History, LosesNothingWhenManyAddAndMergeAtOnce) {
   {
     std::vector<std::jthread> runs;

@@ -135,6 +135,26 @@ TEST_F(Journal, TailingAFileThatGrowsByteByByteSeesEachRecordOnce) {
   EXPECT_EQ(reader.damaged_bytes(), 0U);
 }
 
+TEST_F(Journal, AHoleThatIsFilledLaterIsReadAfterAll) {
+  write({attempt(0, 0, 1, Outcome::failed, false)});
+  const std::string path = folder.journal_file(1, "h");
+  const std::size_t first = read_whole_file(path)->size();
+  write({attempt(0, 1, 2)});
+  const std::size_t second = read_whole_file(path)->size();
+  write({event(EventKind::epoch, 2, 3)});
+  const std::string whole = *read_whole_file(path);
+  replace_file(path, std::string(whole).replace(first, second - first, second - first, '\0'));
+
+  Replay replay(folder, 1);
+  replay.refresh();
+  EXPECT_EQ(replay.ledger().counts()[TaskState::done], 0U);
+  replace_file(path, whole);
+  replay.refresh();
+  EXPECT_EQ(replay.ledger().counts()[TaskState::done], 1U);
+  EXPECT_EQ(replay.ledger().totals().count, 2U);
+  EXPECT_EQ(replay.ledger().events().size(), 1U);
+}
+
 TEST_F(Journal, ALaterVersionIsRefused) {
   std::string bytes = bytes_of(1, 1);
   bytes[offsetof(journal_format::GroupHeader, format)] = 2;

@@ -1,9 +1,11 @@
 // The session, the link and each window that MPI provides, on real ranks. Every rank runs every test.
 #include <gtest/gtest.h>
+#include <mpi.h>
 
 #include <array>
 #include <numeric>
 #include <optional>
+#include <thread>
 
 #include "mpi_agents/mpi/fabric.hpp"
 #include "mpi_agents/mpi/stack.hpp"
@@ -14,6 +16,7 @@ namespace {
 using Kind = WindowOp::Kind;
 
 std::optional<Session> session;
+bool loses_ors = false;
 
 std::uint64_t sum_over_ranks(std::uint64_t own) {
   ImageWriter part;
@@ -37,12 +40,15 @@ class OnRanks : public testing::TestWithParam<WindowKind> {
     session->barrier();
   }
 
+  void take(Arrivals arrivals) {
+    for (const Callback& done : arrivals.finished_batches) done();
+    for (Envelope& letter : arrivals.letters) letters.push_back(std::move(letter));
+  }
+
   void poll_until(const auto& condition) {
     while (!condition()) {
       const auto rings = fabric.doorbell().rings();
-      Arrivals arrivals = fabric.poll();
-      for (const Callback& done : arrivals.finished_batches) done();
-      for (Envelope& letter : arrivals.letters) letters.push_back(std::move(letter));
+      take(fabric.poll());
       // A long sleep, so that a lost ring makes the test time out.
       if (!condition()) fabric.doorbell().wait(rings, std::min(fabric.pause(), Seconds{600}));
     }
@@ -57,8 +63,18 @@ class OnRanks : public testing::TestWithParam<WindowKind> {
     return fetched;
   }
 
-  // Only an owner's own calls into MPI may be left to finish the operations of others.
-  void TearDown() override { session->barrier(); }
+  void SetUp() override {
+    if (fabric.window() == nullptr) GTEST_SKIP() << "this MPI has no such window between these ranks";
+  }
+
+  void drain() {
+    for (bool drained = false; !drained; std::this_thread::sleep_for(Seconds{1e-4})) {
+      take(fabric.poll());
+      drained = fabric.has_drained();
+    }
+  }
+
+  void TearDown() override { drain(); }
 
   const AgentId self = session->rank();
   const AgentId last{session->size() - 1};
@@ -112,11 +128,44 @@ TEST_P(OnRanks, LettersKeepTheirOrderWhateverTheirLength) {
   }
 }
 
+TEST_P(OnRanks, DrainingLeavesNothingUnderWay) {
+  post(0);
+  const AgentId next((self + 1) % session->size());
+  for (int letter = 0; letter < 8; ++letter)
+    ASSERT_TRUE(fabric.link().send(next, std::vector<Word>(500'000)));
+  const std::vector<WindowOp> ops(200, {next, Kind::fetch_add, 1, 0, 1});
+  std::vector<Word> fetched(ops.size());
+  bool done = fabric.window()->apply(ops, fetched, [&] { done = true; });
+  drain();
+  EXPECT_TRUE(done);
+  EXPECT_FALSE(fabric.has_unsent());
+  EXPECT_EQ(letters.size(), 8);
+}
+
+TEST(Fabric, AWindowThatLosesAnOrOnOneRankIsUsedByNone) {
+  if (session->size() == 1) GTEST_SKIP() << "a lone agent calls no MPI";
+  loses_ors = session->rank() == 1;
+  Fabric fabric(*session, WindowKind::rma, 64);
+  loses_ors = false;
+  EXPECT_EQ(fabric.window(), nullptr);
+  while (!fabric.has_drained()) fabric.poll();
+}
+
 INSTANTIATE_TEST_SUITE_P(Windows, OnRanks, testing::Values(WindowKind::shared, WindowKind::rma),
                          [](const auto& test) { return test.param == WindowKind::rma ? "rma" : "shared"; });
 
 }  // namespace
 }  // namespace weft
+
+// Stands in front of the library's, through MPI's profiling interface.
+int MPI_Rget_accumulate(const void* origin_addr, int origin_count, MPI_Datatype origin_datatype,
+                        void* result_addr, int result_count, MPI_Datatype result_datatype, int target_rank,
+                        MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Op op,
+                        MPI_Win win, MPI_Request* request) {
+  return PMPI_Rget_accumulate(origin_addr, origin_count, origin_datatype, result_addr, result_count,
+                              result_datatype, target_rank, target_disp, target_count, target_datatype,
+                              weft::loses_ors && op == MPI_BOR ? MPI_NO_OP : op, win, request);
+}
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);

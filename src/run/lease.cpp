@@ -1,0 +1,66 @@
+#include "src/run/lease.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "io/formats/quantities.hpp"
+#include "io/journal/liveness.hpp"
+#include "mpi_agents/mpi/doorbell.hpp"
+#include "src/run/aftermath.hpp"
+
+namespace weft {
+namespace {
+
+constexpr double renewals_per_lease = 10;
+constexpr int expelled_status = 3;
+
+void await_leases(const LaunchFiles& files) {
+  const auto roster = files.read_roster();
+  if (!roster || !is_finite(roster->lease)) return;
+  Aftermath aftermath(files, roster->cluster);
+  if (aftermath.all_accounted_for()) return;
+  fmt::print(stderr, "weft: the last launch is silent; waiting up to {} for its tasks to be stopped\n",
+             format_duration(roster->lease));
+  aftermath.await_agents(roster->lease);
+}
+
+}  // namespace
+
+// A lone agent on a local disk has no peer to expel it, and cannot be cut off from the folder.
+Lease::Lease(const Brief& brief, AgentId self, bool alone, std::optional<Keeper> keeper)
+    : files_(RunFolder(brief.folder), brief.terms.launch),
+      self_(self),
+      length_(brief.terms.lease),
+      keeper_(keeper),
+      can_lapse_(!alone || brief.terms.remote_folder) {}
+
+// The lease runs from before the look, so it ends no later than one lease after any claim that was missed.
+void Lease::renew_if_due() {
+  if (!keeper_ || host_time() - renewed_ < length_ / renewals_per_lease) return;
+  const auto before = std::chrono::steady_clock::now();
+  files_.look_again();
+  bool expelled = files_.has(Marker::abandoned);
+  for (; const auto claim = files_.read_epoch(next_epoch_); ++next_epoch_)
+    expelled |= std::ranges::count(claim->expelled, self_) != 0;
+  if (expelled) {
+    std::fputs(fmt::format("weft: agent {} was given up for dead, and exits\n", self_.value).c_str(), stderr);
+    _exit(expelled_status);
+  }
+  if (can_lapse_) keeper_->renew_lease(before + std::chrono::floor<std::chrono::nanoseconds>(length_));
+  renewed_ = before.time_since_epoch();
+}
+
+void revoke_leases(const RunFolder& folder) {
+  const LaunchFiles files(folder, folder.last_taken());
+  if (!has_ranks_elsewhere(folder, files.launch()) ||
+      settled_liveness(folder, files.launch()) != Liveness::dead)
+    return;
+  files.mark(Marker::abandoned);
+  if (!files.has(Marker::abandoned)) throw std::runtime_error("cannot write to " + folder.name());
+  await_leases(files);
+  mark_ended(folder, files.launch());
+}
+
+}  // namespace weft
