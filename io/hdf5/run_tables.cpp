@@ -166,7 +166,7 @@ Chronicle write_streams(Replay& last, const TaskRows& rows, TableStore& store) {
     telemetry.add(sample.time, agent, cpus_of(sample.free), sample.free.memory_bytes, sample.free.io,
                   sample.queued, sample.running, sample.capacity, sample.start_limit, sample.objective);
   };
-  Chronicle chronicle(last, {on_attempt, on_telemetry});
+  Chronicle chronicle(last, {.on_attempt = on_attempt, .on_telemetry = on_telemetry, .wants_threads = true});
   attempts.finish();
   superseded.finish();
   telemetry.finish();

@@ -112,7 +112,9 @@ class Chronicle::Teller {
     }
     const StartRecord& begun = attempt.begun;
     const bool join = ledger_.jobs()[begun.task.job].is_join(begun.task.task);
-    const std::int32_t thread = join ? no_row : thread_row(agent, begun.thread, begun.task.job, begun.start);
+    const std::int32_t thread = join || !all_.listener_.wants_threads
+                                    ? no_row
+                                    : thread_row(agent, begun.thread, begun.task.job, begun.start);
     if (all_.listener_.on_attempt) {
       all_.listener_.on_attempt({attempt, task, row(agent), thread, superseded, replay_.host()});
     }
@@ -132,6 +134,7 @@ class Chronicle::Teller {
   }
 
   void add_thread(AgentId agent, const ThreadRecord& thread) {
+    if (!all_.listener_.wants_threads && thread.reward <= 0) return;
     const std::int32_t at = thread_row(agent, thread.thread, thread.job, thread.claimed);
     if (at != no_row)
       all_.threads_[at] = {row(thread.job), row(agent), thread.claimed, thread.due, thread.reward};
@@ -156,7 +159,7 @@ Chronicle::Chronicle(Replay& last, Listener listener) : last_(last), listener_(s
     last_end_.emplace_back(job.task_count(), job.terms.arrival);
     succeeded_.emplace_back(job.task_count());
   }
-  threads_.reserve(last.ledger().totals().count);
+  if (listener_.wants_threads) threads_.reserve(likely_attempt_count(last.ledger()));
   for (LaunchId launch = 1; launch < last.info().number; ++launch) {
     if (!file_exists(last.folder().batch_file(launch, 0))) continue;
     Replay earlier = replay_finished(last.folder(), launch);
@@ -199,6 +202,10 @@ void Chronicle::pay_rewards() {
     const double share = std::min(1.0, ledger.jobs()[thread.job].terms.reward / booked[thread.job]);
     agents_[thread.agent].reward += thread.reward * share;
   }
+}
+
+std::size_t likely_attempt_count(const Ledger& ledger) {
+  return ledger.totals().count + ledger.inherited_successes();
 }
 
 TaskRows::TaskRows(std::span<const Job> jobs) {

@@ -53,6 +53,8 @@ class Chronicle {
   struct Listener {
     std::function<void(const AttemptEntry&)> on_attempt;
     std::function<void(std::int32_t agent, const TelemetryRecord&)> on_telemetry;
+    bool wants_threads =
+        false;  // If not, attempts name no thread, and `threads` has only those with a reward.
   };
 
   // Tells the listener everything before it returns. Every task that is done gets one success that is not
@@ -77,6 +79,9 @@ class Chronicle {
   std::vector<std::vector<Seconds>> last_end_;  // By job and task, of the attempts that count.
   std::vector<std::vector<bool>> succeeded_;
 };
+
+// For reserving room: this launch's attempts, and one for each success before it.
+std::size_t likely_attempt_count(const Ledger& ledger);
 
 // Numbers the tasks of all jobs in one sequence.
 class TaskRows {

@@ -25,7 +25,7 @@ void assign_lanes(std::vector<Bar>& bars, std::size_t agents) {
 }  // namespace
 
 RunRecord::RunRecord(Replay& last) : ledger(last.ledger()) {
-  bars.reserve(ledger.totals().count);
+  bars.reserve(likely_attempt_count(ledger));
   const auto keep = [&](const AttemptEntry& entry) {
     const auto& [begun, ending, final] = entry.record;
     if (entry.superseded || begun.attempt == 0) return;
