@@ -26,6 +26,23 @@ Kill parse_kill(const std::string& text, std::size_t agents) {
   }
 }
 
+// Or an answer that rests on nothing would look like any other.
+void tell_of_guesses(std::span<const Job> jobs, const Cluster& cluster, const HistoryChoice& history) {
+  std::optional<Forecast> forecast;
+  std::size_t guessed = 0;
+  for (JobId job; job < jobs.size(); ++job.value) {
+    for (TaskId task; task < jobs[job].task_count(); ++task.value) {
+      const Step& step = jobs[job].step(task);
+      if (is_stated(step.work) || is_stated(step.actual) || jobs[job].is_join(task)) continue;
+      if (!forecast) forecast = Learning(history).forecast(jobs, {}, cluster);
+      guessed += forecast->tasks[job][task].known ? 0 : 1;
+    }
+  }
+  if (guessed != 0)
+    fmt::print(stderr, "weft: the times of {} of the tasks are guesses: give them `work`, or a history\n",
+               guessed);
+}
+
 }  // namespace
 
 int simulate_command(const Arguments& words) {
@@ -44,6 +61,7 @@ int simulate_command(const Arguments& words) {
     return 0;
   }
 
+  tell_of_guesses(jobs, scenario.cluster, run.history);
   if (const auto limit = options.duration("size-for")) {
     if (options.has("agents")) throw InputError("give --agents or --size-for, not both");
     const std::uint32_t agents = fewest_agents(scenario, jobs, run.history, *limit);

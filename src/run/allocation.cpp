@@ -13,6 +13,11 @@ std::uint32_t allocated_nodes() {
   return nodes == nullptr || std::getenv("WEFT_TASK") != nullptr ? 0 : std::strtoul(nodes, nullptr, 10);
 }
 
+bool is_away_from_allocated_nodes() {
+  return allocated_nodes() != 0 && std::getenv("SLURM_JOB_NODELIST") != nullptr &&
+         std::getenv("SLURMD_NODENAME") == nullptr;
+}
+
 Seconds allocation_end() {
   const char* job = std::getenv("SLURM_JOB_ID");
   if (job == nullptr || allocated_nodes() == 0) return never;

@@ -10,6 +10,8 @@ namespace weft {
 
 // 0 outside an allocation, and inside a task of Weft, which has only its tokens.
 std::uint32_t allocated_nodes();
+// As in the shell of `salloc`, which stays on the login host.
+bool is_away_from_allocated_nodes();
 // Unix time; `never` outside an allocation, or if it has no limit.
 Seconds allocation_end();
 

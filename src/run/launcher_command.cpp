@@ -8,6 +8,7 @@
 #include <map>
 
 #include "mpi_agents/mpi/stack.hpp"
+#include "src/run/allocation.hpp"
 #include "src/run/child_process.hpp"
 
 namespace weft {
@@ -74,6 +75,10 @@ void let_launcher_find_ssh() {
 }
 
 }  // namespace
+
+bool Deployment::needs_launcher() const {
+  return agents > 1 || !hosts.empty() || is_away_from_allocated_nodes();
+}
 
 Words launcher_command(const Deployment& deployment, const LaunchFiles& files) {
   Words words;

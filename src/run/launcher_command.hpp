@@ -14,7 +14,7 @@ struct Deployment {
   // knows the allocation and its own host files.
   std::vector<std::string> hosts;
 
-  bool needs_launcher() const { return agents > 1 || !hosts.empty(); }
+  bool needs_launcher() const;
 };
 
 // Also sets the launcher's parameters in this process's environment, where the user has not.

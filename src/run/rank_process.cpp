@@ -64,9 +64,9 @@ void adopt_state_folder(const UserEnvironment& user) {
 // Tasks get the variables of the first node, but this one is for them to find their own.
 void name_this_node(UserEnvironment& user) {
   const std::string name = "SLURMD_NODENAME=";
-  for (std::string& variable : user.variables) {
-    if (variable.starts_with(name)) variable = name + node_name();
-  }
+  const bool had_it =
+      std::erase_if(user.variables, [&](const std::string& one) { return one.starts_with(name); }) != 0;
+  if (had_it || std::getenv("SLURMD_NODENAME") != nullptr) user.variables.push_back(name + node_name());
 }
 
 Brief settle_in(const Image& image) {

@@ -2,15 +2,15 @@
 
 import json
 import shutil
-import subprocess
 import sys
-from pathlib import Path
 
 import h5py
 import numpy
 import pytest
 
-VIDEO = Path(__file__).resolve().parents[2] / "jobs" / "examples" / "video" / "make_requests.py"
+from conftest import ROOT
+from manual_pages import follow
+
 RATES = {"fast": 0.5, "slow": 4.5}
 TABLE = [["id", "codec", "size", "seconds"]] + [
     [f"r{size}{codec}", codec, str(size), str(size * rate)]
@@ -137,9 +137,7 @@ def test_the_history_holds_no_text_and_its_faults_stop_no_run(weft):
 
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")
 def test_the_video_example_learns(weft):
-    subprocess.run([sys.executable, VIDEO, weft.folder / "video", "--requests", "8"], check=True)
-    for out in ("first", "second"):
-        assert weft.json("run", "video/requests.json", "--cpus", 2, "--out", out)["tasks"]["done"] == 8
+    follow(ROOT / "docs" / "prediction.md", "ffmpeg", weft, [], weft.env)
     first, second = attempts(weft, "first"), attempts(weft, "second")
     took = dict(zip(first["task"], first["end"] - first["start"]))
     assert second["predicted"][0] < max(took.values())

@@ -27,10 +27,13 @@ def test_a_wrong_command_line_is_told_what_to_write(weft, line, advice):
     ("j.yaml", "- {name: a, command: x, after: b}\n- {name: b, command: x, after: a}",
      "j.yaml:3: these tasks wait for each other in a cycle: a -> b -> a"),
     ("j.yaml", "- {name: a, command: x, after: gone}", "j.yaml:3: no task is named 'gone'"),
-    ("j.yaml", "- {name: first, command: x}", "j.yaml:3: two tasks are named 'first'; the other is on line 2"),
-    ("j.yaml", "- {command: x, depends_on: first}", "j.yaml:3: unknown key 'depends_on'; did you mean 'after'?"),
+    ("j.yaml", "- {name: first, command: x}",
+     "j.yaml:3: two tasks are named 'first'; the other is on line 2"),
+    ("j.yaml", "- {command: x, depends_on: first}",
+     "j.yaml:3: unknown key 'depends_on'; did you mean 'after'?"),
+    ("j.yaml", "- {command: x, stderr: /dev/stdout}", "j.yaml:3: stderr: that is Weft's own stream"),
     ("j.sh", "#!/bin/sh\ntouch ran\ncd scratch\nrm *\n", "j.sh:3: this line of a script would not affect"),
-], ids=["cycle", "parent", "name", "key", "script"])
+], ids=["cycle", "parent", "name", "key", "stream", "script"])
 def test_a_bad_file_is_refused_before_anything_runs(weft, file, text, message):
     weft.write(file, "tasks:\n- {name: first, command: touch ran}\n" + text if file == "j.yaml" else text)
     assert message in weft("run", file, status=2).stderr
@@ -90,5 +93,13 @@ def test_accounting_may_have_any_separator_but_not_padding(weft):
     weft.write("past.txt", "JobID,JobName,State,Elapsed\n7,align,COMPLETED,00:10:00\n")
     words = ("simulate", "--history", "past.txt", "job.yaml")
     assert weft.json(*words)["makespan"] == pytest.approx(600, rel=0.01)
-    weft.write("past.txt", "JobID     JobName  Elapsed\n------ ---------- --------\n7           align 00:10:00\n")
+    weft.write("past.txt", "JobID  JobName  Elapsed\n----- -------- --------\n7        align 00:10:00\n")
     assert "--parsable2" in weft(*words, status=2).stderr
+
+
+def test_a_simulation_says_how_many_of_its_times_are_guesses(weft):
+    weft.write("past.csv", "type,work\nseen,600\n")
+    weft.write("job.yaml", "tasks:\n- {type: seen}\n- {work: 5}\n- {type: new, array: 1-3}")
+    assert "times of 3 of the tasks are guesses" in weft("simulate", "--history=past.csv", "job.yaml").stderr
+    weft.write("past.csv", "type,work\nseen,600\nnew,1\n")
+    assert weft("simulate", "--history=past.csv", "job.yaml").stderr == ""

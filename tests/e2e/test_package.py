@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 from conftest import BINARY, ROOT
+from help_texts import all_helps, options_in
 from test_tasks import AS_ROOT
 
 
@@ -41,8 +42,13 @@ def prefix(tmp_path_factory):
 def test_the_installed_program_runs_and_has_its_files(prefix, tmp_path):
     assert_runs(prefix, tmp_path)
     assert list(prefix.glob("share/weft/slurm/*.sh")) and (prefix / "share/doc/weft/docs/tasks.md").exists()
-    manual = (prefix / "share/man/man1/weft.1").read_text()
-    assert ".SS weft run" in manual and r"\-\-resume" in manual
+
+
+def test_the_man_page_has_every_command_and_option(prefix):
+    manual = (prefix / "share/man/man1/weft.1").read_text().replace(r"\-", "-")
+    sections = dict(section.split("\n", 1) for section in manual.split(".SS weft ")[1:])
+    assert ({command: options_in(text) for command, text in sections.items()}
+            == {command: options_in(text) for command, text in all_helps(BINARY).items()})
 
 
 def test_the_example_builds_against_the_installed_library(prefix, tmp_path):
@@ -53,11 +59,18 @@ def test_the_example_builds_against_the_installed_library(prefix, tmp_path):
     assert printed.startswith("148933 primes")
 
 
+def assert_completes_every_option(start, prefix):
+    for command, text in all_helps(BINARY).items():
+        if options := options_in(text):
+            assert call(*start, *command.split(), "--", cwd=prefix).split() == options
+
+
 def test_bash_completes_commands_and_options(prefix):
     script = 'source "$1"; shift; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _weft; echo "${COMPREPLY[@]}"'
     start = ("bash", "-c", script, "bash", "share/bash-completion/completions/weft", "bin/weft")
     assert call(*start, "sta", cwd=prefix) == "status\n"
-    assert call(*start, "run", "--resu", cwd=prefix) == "--resume\n"
+    assert call(*start, "generate", "g", cwd=prefix) == "graph\n"
+    assert_completes_every_option(start, prefix)
 
 
 @needs("zsh")
@@ -65,7 +78,7 @@ def test_zsh_completes_commands_and_options(prefix):
     script = 'words=("$@") CURRENT=$#; _describe() print -l -- ${(P)2}; source share/zsh/site-functions/_weft'
     start = ("zsh", "-fc", script, "zsh", "bin/weft")
     assert re.search("^status:show", call(*start, "", cwd=prefix), re.MULTILINE)
-    assert "--resume" in call(*start, "run", "--", cwd=prefix).split()
+    assert_completes_every_option(start, prefix)
 
 
 @needs("dpkg-shlibdeps")

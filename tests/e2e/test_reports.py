@@ -6,7 +6,6 @@ import json
 import re
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import h5py
@@ -54,12 +53,9 @@ def rendered(page, then=""):
     return document
 
 
-def test_the_manual_names_every_dataset_and_its_example_runs(weft):
+def test_the_manual_names_every_dataset(weft):
     weft("run", "--out", "run", "--array", "1-3", "--", "echo", "{}")
     manual = (DOCS / "run-folder.md").read_text()
-    example = re.search(r"```python\n(.*?)```", manual, re.S)[1]
-    printed = subprocess.run([sys.executable, "-c", example], cwd=weft.folder, capture_output=True, text=True)
-    assert re.search(r"echo +3 ", printed.stdout), printed.stderr
     with h5py.File(weft.folder / "run/run.h5") as file:
         assert (file.attrs["mode"], file.attrs["policy"]) == ("run", "adaptive")
         assert file["attempts/end"].attrs["unit"] == "s"

@@ -9,6 +9,7 @@ import pytest
 
 from conftest import BINARY, ROOT, until
 from invariants import check
+from manual_pages import follow, pages_with
 from private_slurm import Cluster, Login, Unavailable
 
 NODES = ["n1", "n2", "n3"]
@@ -259,6 +260,13 @@ def test_nodes_are_counted_by_what_the_partition_has(login):
     assert "--nodes=3\n" in login("weft", "sbatch", "--dry-run", "--size-for", "2m", "jobs.json").stdout
 
 
+@pytest.mark.parametrize("nodes", [1, 2])
+def test_under_salloc_no_task_runs_on_the_login_host(login, nodes):
+    login.write("jobs.json", {"tasks": [meeting(nodes, "$(hostname)=$SLURMD_NODENAME")]})
+    login("salloc", f"--nodes={nodes}", "--exclusive", "weft", "run", "--cpus=1", "jobs.json")
+    assert sorted(login.lines("met")) == [f"{node}={node}" for node in NODES[:nodes]]
+
+
 def test_a_refused_job_leaves_nothing(login):
     assert "partition" in login("weft", "sbatch", "-p", "none", "--out=run", "--", "true", status=2).stderr
     assert not (login.folder / "run").exists()
@@ -276,3 +284,8 @@ def test_the_templates(login, template, options, agents, notes):
     login.drain()
     assert len(finished(login).agents) == agents
     assert sorted(login.lines("met")) == notes
+
+
+@pages_with("console slurm")
+def test_the_examples_of_the_manual(login, weft, page):
+    follow(page, "slurm", weft, login.entry, login.env)

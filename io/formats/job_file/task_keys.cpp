@@ -45,7 +45,12 @@ bool extends_itself(const std::string& name, const std::string& value) {
          list.find(":${" + name + "}:") != std::string::npos;
 }
 
-std::string path_text(const Entry& entry) { return settled_path(template_text(entry), entry); }
+std::string path_text(const Entry& entry) {
+  std::string path = settled_path(template_text(entry), entry);
+  if (is_one_of(path, {"/dev/stdout", "/dev/stderr"}))
+    entry.fail("that is Weft's own stream; leave the key out, and `weft logs --follow` shows the output");
+  return path;
+}
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 //   cmake -B build && cmake --build build && mpirun -n 2 build/primes
 #include <atomic>
 #include <cstdio>
+#include <iostream>
 #include <weft/weft.hpp>
 
 namespace {
@@ -22,13 +23,17 @@ int main(int argc, char** argv) {
   constexpr long block = 10'000;
   std::atomic<long> found_here = 0;
   weft::Workflow flow("primes");
-  flow.add_array("block", 200, [&](const weft::Call& call) {
+  const weft::Tasks blocks = flow.add_array("block", 200, [&](const weft::Call& call) {
     const long first = static_cast<long>(call.index) * block;
     for (long number = first; number < first + block; ++number) {
       if (is_prime(number)) ++found_here;
     }
   });
+  const auto announce = [](const weft::Call&) { std::fputs("every block is counted\n", stderr); };
+  flow.order(blocks, flow.add("announce", announce, {.retries = 1}));
+
   const weft::Report report = flow.run(MPI_COMM_WORLD);
+  for (const auto& fault : report.faults) std::cerr << fault.task << ": " << fault.message << '\n';
 
   long found = found_here;
   int rank = 0;
