@@ -19,6 +19,7 @@ namespace {
 using Words = std::vector<std::uint64_t>;
 
 constexpr int clock_rounds = 4;
+constexpr Seconds longest_spin{50e-6};  // About what the shortest nap takes.
 constexpr Seconds longest_nap{0.002};
 
 Image slice_of(const std::shared_ptr<Words>& words, std::size_t first, std::size_t count) {
@@ -58,9 +59,17 @@ bool shared_memory_has_room(std::size_t bytes) {
   return statvfs("/dev/shm", &space) != 0 || bytes < space.f_bavail * space.f_frsize / 2;
 }
 
+// Makes a non-blocking call, and waits for it. Where ranks share CPUs, each blocking one would spin away a
+// time slice.
+void perform(const char* action, auto call, auto... arguments) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  require_mpi(call(arguments..., &request), action);
+  await_requests({&request, 1});
+}
+
 bool agree(MPI_Comm ranks, bool vote) {
   int all = vote ? 1 : 0;
-  require_mpi(MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_INT, MPI_MIN, ranks), "take a vote");
+  perform("take a vote", MPI_Iallreduce, MPI_IN_PLACE, &all, 1, MPI_INT, MPI_MIN, ranks);
   return all != 0;
 }
 
@@ -76,10 +85,12 @@ void require_mpi(int code, const char* action) {
 
 void await_requests(std::span<MPI_Request> requests) {
   const Seconds began = host_time();
-  for (int passed = 0;; std::this_thread::sleep_for(std::min((host_time() - began) / 20, longest_nap))) {
+  for (int passed = 0;;) {
     require_mpi(MPI_Testall(static_cast<int>(requests.size()), requests.data(), &passed, MPI_STATUSES_IGNORE),
                 "wait for the other ranks");
     if (passed != 0) return;
+    if (const Seconds waited = host_time() - began; waited > longest_spin)
+      std::this_thread::sleep_for(std::min(waited / 20, longest_nap));
   }
 }
 
@@ -112,7 +123,7 @@ Session Session::of_world() {
 Session Session::of_communicator(int handle) {
   Session session;
   Handles& own = *session.handles_;
-  require_mpi(MPI_Comm_dup(MPI_Comm_f2c(handle), &own.all), "copy the communicator");
+  perform("copy the communicator", MPI_Comm_idup, MPI_Comm_f2c(handle), &own.all);
   MPI_Comm_set_errhandler(own.all, MPI_ERRORS_RETURN);
   require_mpi(MPI_Comm_split_type(own.all, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &own.host),
               "group the ranks by host");
@@ -125,16 +136,13 @@ Session Session::of_communicator(int handle) {
   session.size_ = size;
   session.host_rank_ = host_rank;
   session.neighbours_.resize(host_size);
-  require_mpi(MPI_Allgather(&rank, 1, MPI_INT, session.neighbours_.data(), 1, MPI_INT, own.host),
-              "list the ranks of a host");
+  perform("list the ranks of a host", MPI_Iallgather, &rank, 1, MPI_INT, session.neighbours_.data(), 1,
+          MPI_INT, own.host);
   return session;
 }
 
 void Session::barrier() {
-  if (size_ == 1) return;
-  MPI_Request request = MPI_REQUEST_NULL;
-  require_mpi(MPI_Ibarrier(handles_->all, &request), "wait for the other ranks");
-  await_requests({&request, 1});
+  if (size_ > 1) perform("wait for the other ranks", MPI_Ibarrier, handles_->all);
 }
 
 bool Session::all_agree(bool vote) { return size_ == 1 ? vote : agree(handles_->all, vote); }
@@ -142,10 +150,10 @@ bool Session::all_agree(bool vote) { return size_ == 1 ? vote : agree(handles_->
 Image Session::broadcast(const Image& image) {
   if (size_ == 1) return image;
   int count = static_cast<int>(image.bytes.size() / 8);
-  require_mpi(MPI_Bcast(&count, 1, MPI_INT, 0, handles_->all), "broadcast");
+  perform("broadcast", MPI_Ibcast, &count, 1, MPI_INT, 0, handles_->all);
   const auto words = std::make_shared<Words>(count);
   if (rank_ == 0) std::ranges::copy(image.bytes, std::as_writable_bytes(std::span(*words)).begin());
-  require_mpi(MPI_Bcast(words->data(), count, MPI_UINT64_T, 0, handles_->all), "broadcast");
+  perform("broadcast", MPI_Ibcast, words->data(), count, MPI_UINT64_T, 0, handles_->all);
   return slice_of(words, 0, count);
 }
 
@@ -153,13 +161,12 @@ std::vector<Image> Session::gather(const Image& image) {
   if (size_ == 1) return {image};
   const int count = static_cast<int>(image.bytes.size() / 8);
   std::vector<int> counts(rank_ == 0 ? size_ : 0);
-  require_mpi(MPI_Gather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, 0, handles_->all), "gather");
+  perform("gather", MPI_Igather, &count, 1, MPI_INT, counts.data(), 1, MPI_INT, 0, handles_->all);
   std::vector<int> starts(counts.size() + 1);
   std::partial_sum(counts.begin(), counts.end(), starts.begin() + 1);
   const auto words = std::make_shared<Words>(starts.back());
-  require_mpi(MPI_Gatherv(image.bytes.data(), count, MPI_UINT64_T, words->data(), counts.data(),
-                          starts.data(), MPI_UINT64_T, 0, handles_->all),
-              "gather");
+  perform("gather", MPI_Igatherv, image.bytes.data(), count, MPI_UINT64_T, words->data(), counts.data(),
+          starts.data(), MPI_UINT64_T, 0, handles_->all);
   std::vector<Image> images;
   images.reserve(counts.size());
   for (std::size_t rank = 0; rank < counts.size(); ++rank)
@@ -171,12 +178,12 @@ Seconds Session::clock_offset() {
   if (on_one_host()) return Seconds{0};
   const int asks = host_rank_ == 0 && rank_ != 0 ? 1 : 0;
   std::vector<int> askers(rank_ == 0 ? size_ : 0);
-  require_mpi(MPI_Gather(&asks, 1, MPI_INT, askers.data(), 1, MPI_INT, 0, handles_->all), "list the hosts");
+  perform("list the hosts", MPI_Igather, &asks, 1, MPI_INT, askers.data(), 1, MPI_INT, 0, handles_->all);
   for (std::size_t rank = 0; rank < askers.size(); ++rank) {
     if (askers[rank] != 0) answer_clock_queries(handles_->all, static_cast<int>(rank));
   }
   double offset = asks != 0 ? query_clock(handles_->all) : 0;
-  require_mpi(MPI_Bcast(&offset, 1, MPI_DOUBLE, 0, handles_->host), "share a clock's offset");
+  perform("share a clock's offset", MPI_Ibcast, &offset, 1, MPI_DOUBLE, 0, handles_->host);
   return Seconds(offset);
 }
 

@@ -82,7 +82,6 @@ Image decide_at_root(Session& session, const std::function<Image()>& action) {
     result = std::move(writer).finish();
     sound = false;
   }
-  session.barrier();
   result = session.broadcast(result);
   if (session.all_agree(sound)) return result;
   ImageReader reader(result.bytes);
