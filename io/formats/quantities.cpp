@@ -16,6 +16,7 @@ namespace {
 
 constexpr double minute = 60, hour = 3600, day = 86400;
 constexpr double longest_seconds = 1e12;
+constexpr double largest_amount = 1e15;  // So that sums and products of amounts stay finite.
 constexpr std::string_view size_letters = "BKMGTP";
 
 [[noreturn]] void refuse(std::string_view text, std::string_view cause) {
@@ -140,6 +141,7 @@ double parse_number(std::string_view text) {
 double parse_amount(std::string_view text) {
   const double number = parse_number(text);
   if (number < 0) refuse(text, "is negative");
+  if (number > largest_amount) refuse(text, "is too large: the limit is 1e15");
   return number;
 }
 

@@ -15,7 +15,7 @@ namespace weft {
 std::optional<double> to_number(std::string_view text);
 
 double parse_number(std::string_view text);
-double parse_amount(std::string_view text);  // A number that is not negative.
+double parse_amount(std::string_view text);  // From 0 to 1e15.
 std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most);
 std::int64_t parse_millicpus(std::string_view text);  // Above zero.
 

@@ -2,6 +2,8 @@
 
 #include <xxhash.h>
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 
@@ -29,6 +31,13 @@ void take(std::string_view& bytes, Fields&... fields) {
 
 std::uint32_t checksum(std::string_view bytes) {
   return static_cast<std::uint32_t>(XXH3_64bits(bytes.data(), bytes.size()));
+}
+
+bool is_possible(const Observation& seen) {
+  const auto is_amount = [](float amount) { return amount >= 0 && amount < 0x1p62F; };
+  const auto is_value = [](const Attribute& one) { return !(std::abs(one.value.number) > 1e30F); };
+  return std::ranges::all_of(std::array{seen.seconds, seen.stated_seconds, seen.memory_bytes}, is_amount) &&
+         std::ranges::all_of(seen.metadata, is_value);
 }
 
 }  // namespace
@@ -78,7 +87,7 @@ void decode_block(const HistoryBlock& block, std::vector<Observation>& observati
     if (count > rest.size() / attribute_bytes) return;
     seen.metadata.resize(count);
     for (auto& [key, value] : seen.metadata) take(rest, key, value.label, value.number);
-    if (std::isfinite(seen.seconds + seen.memory_bytes)) observations.push_back(std::move(seen));
+    if (is_possible(seen)) observations.push_back(std::move(seen));
   }
 }
 

@@ -15,9 +15,6 @@ constexpr std::uint64_t magic = 0x73626F6A74666577;  // "weftjobs"
 constexpr std::uint32_t version = 1;                 // Covers the layout of a Job's image too.
 constexpr std::size_t checksum_bytes = 16;           // As an array of one word.
 
-// Small batches are checked whenever they are read; large ones only by a resume.
-constexpr std::size_t always_verified_bytes = 1 << 20;
-
 struct Header {
   std::uint64_t mark = magic;
   std::uint32_t format = version;
@@ -74,6 +71,12 @@ class BatchWriter {
   throw InputError(path, 0, "is damaged, so this run cannot be read");
 }
 
+// Nothing checks the numbers in a graph, so any damage to one could take a reader anywhere.
+bool matches_checksum(std::span<const std::byte> bytes) {
+  const std::array<std::uint64_t, 2> ending = {8, XXH3_64bits(bytes.data(), bytes.size() - checksum_bytes)};
+  return std::memcmp(ending.data(), bytes.last(checksum_bytes).data(), checksum_bytes) == 0;
+}
+
 JobBatch read_contents(ImageReader& reader, const Header& header, const Image& file) {
   JobBatch batch{header.closes != 0, header.lender};
   for (const TermsRow& row : reader.array<TermsRow>()) {
@@ -92,23 +95,28 @@ JobBatch read_batch(const Image& file, const std::string& path) {
   Header header{.mark = 0};
   try {
     header = reader.value<Header>();
-    if (header.mark == magic && header.format <= version) {
-      if (file.bytes.size() < always_verified_bytes) verify_batch(file, path);
+    if (header.mark == magic && header.format <= version && matches_checksum(file.bytes))
       return read_contents(reader, header, file);
-    }
   } catch (const std::runtime_error&) {
     refuse_damaged(path);
   }
-  if (header.mark != magic) refuse_damaged(path);
+  if (header.mark != magic || header.format <= version) refuse_damaged(path);
   throw InputError(path, 0, "was written by a later version of Weft");
 }
 
-void verify_batch(const Image& file, const std::string& path) {
-  if (file.bytes.size() < checksum_bytes) refuse_damaged(path);
-  const std::array<std::uint64_t, 2> ending = {
-      8, XXH3_64bits(file.bytes.data(), file.bytes.size() - checksum_bytes)};
-  if (std::memcmp(ending.data(), file.bytes.last(checksum_bytes).data(), checksum_bytes) != 0)
-    refuse_damaged(path);
+std::vector<Job> jobs_of(const JobBatch& batch, const std::string& path) {
+  if (batch.graphs.size() != batch.terms.size()) refuse_damaged(path);
+  std::vector<Job> jobs;
+  jobs.reserve(batch.terms.size());
+  for (std::size_t nth = 0; nth < batch.terms.size(); ++nth) {
+    try {
+      jobs.emplace_back(batch.graphs[nth], batch.terms[nth]);
+    } catch (const std::runtime_error&) {
+      refuse_damaged(path);
+    }
+    if (batch.inherited[nth].tasks.size() > jobs.back().task_count()) refuse_damaged(path);
+  }
+  return jobs;
 }
 
 bool write_batch(const std::string& path, std::span<const Job> jobs, std::span<const Inheritance> inherited,

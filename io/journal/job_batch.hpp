@@ -19,9 +19,9 @@ struct JobBatch {
   std::vector<Image> graphs;
 };
 
-// These throw InputError on a file that is damaged, or from a later version. Only the second reads it all.
+// These throw InputError on a file that is damaged, or from a later version.
 JobBatch read_batch(const Image& file, const std::string& path);
-void verify_batch(const Image& file, const std::string& path);
+std::vector<Job> jobs_of(const JobBatch& batch, const std::string& path);
 
 // These return false if the name was taken.
 bool write_batch(const std::string& path, std::span<const Job> jobs, std::span<const Inheritance> inherited,

@@ -40,15 +40,12 @@ bool JobStore::refresh() {
     if (batch.lender != 0) {
       const std::string lender_path = folder_.batch_file(batch.lender, 0);
       lender_launch_ = batch.lender;
-      lender_ = map_batch(lender_path);
-      batch.graphs = read_batch(lender_, lender_path).graphs;
+      batch.graphs = read_batch(map_batch(lender_path), lender_path).graphs;
     }
     if (batches_.empty()) first_batch_jobs_ = batch.terms.size();
     if (jobs_.use_count() > 1) jobs_ = std::make_shared<std::vector<Job>>(*jobs_);
-    for (std::size_t job = 0; job < batch.terms.size(); ++job) {
-      jobs_->emplace_back(batch.graphs.at(job), batch.terms[job]);
-      inherited_.push_back(batch.inherited[job]);
-    }
+    std::ranges::move(jobs_of(batch, path), std::back_inserter(*jobs_));
+    inherited_.insert(inherited_.end(), batch.inherited.begin(), batch.inherited.end());
     batches_.push_back(*image);
   }
   return batches_.size() != before;
@@ -92,13 +89,6 @@ void JobStore::create(const RunFolder& folder, LaunchId launch, std::span<const 
   const std::string path = folder.batch_file(launch, 0);
   if (!write_batch(path, jobs, inherited, borrows ? earlier->lender_launch_ : 0)) {
     throw InputError(path, 0, "is left from another run; give a new folder");
-  }
-}
-
-void JobStore::verify() const {
-  if (lender_launch_ != launch_) verify_batch(lender_, folder_.batch_file(lender_launch_, 0));
-  for (std::size_t batch = 0; batch < batches_.size(); ++batch) {
-    verify_batch(batches_[batch], folder_.batch_file(launch_, batch));
   }
 }
 

@@ -14,7 +14,7 @@ namespace weft {
 
 class JobStore {
  public:
-  // Loads the batches that are there now.
+  // Loads the batches that are there now. Throws InputError if one is damaged.
   JobStore(RunFolder folder, LaunchId launch);
 
   // Loads later batches, cheaply if there are none. True if there were any.
@@ -34,15 +34,12 @@ class JobStore {
   // For begin_launch. Graphs equal to those of `earlier` are not written again.
   static void create(const RunFolder& folder, LaunchId launch, std::span<const Job> jobs,
                      std::span<const Inheritance> inherited, const JobStore* earlier);
-  // Throws InputError if a batch does not match its checksum.
-  void verify() const;
 
  private:
   RunFolder folder_;
   LaunchId launch_;
   std::vector<Image> batches_;
-  Image lender_;            // The earlier batch that holds the first one's graphs, if any.
-  LaunchId lender_launch_;  // This launch, or an earlier one.
+  LaunchId lender_launch_;  // Holds the first batch's graphs: this launch, or an earlier one.
   std::size_t first_batch_jobs_ = 0;
   bool closed_ = false;
   std::shared_ptr<std::vector<Job>> jobs_;

@@ -41,6 +41,9 @@ inline constexpr std::size_t max_text_bytes = 16 << 10;
 inline constexpr std::size_t max_record_bytes = max_text_bytes + 256;
 inline constexpr std::size_t max_group_bytes = 32 << 10;
 
+// Seconds on a run's clock. No simulation gets there, and readers can compute with whatever comes before.
+inline constexpr double farthest_moment = 1e30;
+
 // A record begins with its position in the Record variant; or with this, and the agent of those that follow.
 inline constexpr std::uint8_t change_of_agent = 127;
 
@@ -64,6 +67,7 @@ class Encoder {
   void choice(Enum value, Enum /*last*/) {
     put(value);
   }
+  void moment(Seconds time) { put(time); }
 
  private:
   template <class Whole>
@@ -104,6 +108,10 @@ class Decoder {
   void choice(Enum& value, Enum last) {
     get(value);
     if (value > last) reject();
+  }
+  [[gnu::always_inline]] void moment(Seconds& time) {
+    get(time);
+    if (!(std::abs(time.count()) < farthest_moment)) reject();
   }
 
  private:
@@ -152,7 +160,9 @@ void code(auto& coder, MaybeConst<Tokens> auto& tokens) {
 
 void code(auto& coder, MaybeConst<StartRecord> auto& start) {
   coder(start.task.job, start.task.task, start.attempt, start.thread);
-  coder(start.ready, start.start, start.predicted);
+  coder.moment(start.ready);
+  coder.moment(start.start);
+  coder(start.predicted);
   code(coder, start.granted);
 }
 
@@ -160,23 +170,28 @@ void code(auto& coder, MaybeConst<AttemptRecord> auto& attempt) {
   auto& ending = attempt.ending;
   code(coder, attempt.begun);
   coder.choice(ending.outcome, Outcome::cancelled);
-  coder(attempt.last, ending.exit_code, ending.end, ending.cpu_time, ending.peak_memory_bytes);
-  coder(ending.io_bytes, ending.files_stamp);
+  coder(attempt.last, ending.exit_code);
+  coder.moment(ending.end);
+  coder(ending.cpu_time, ending.peak_memory_bytes, ending.io_bytes, ending.files_stamp);
   coder(ending.output.offset, ending.output.stdout_bytes, ending.output.stderr_bytes);
 }
 
 void code(auto& coder, MaybeConst<ThreadRecord> auto& thread) {
-  coder(thread.job, thread.thread, thread.claimed, thread.due, thread.reward);
+  coder(thread.job, thread.thread);
+  coder.moment(thread.claimed);
+  coder(thread.due, thread.reward);
 }
 
 void code(auto& coder, MaybeConst<TelemetryRecord> auto& sample) {
-  coder(sample.time, sample.queued, sample.running, sample.capacity);
+  coder.moment(sample.time);
+  coder(sample.queued, sample.running, sample.capacity);
   coder(sample.start_limit, sample.objective, sample.slow_starts);
   code(coder, sample.free);
 }
 
 void code(auto& coder, MaybeConst<EventRecord> auto& event) {
-  coder(event.time, event.kind, event.subject, event.detail);
+  coder.moment(event.time);
+  coder(event.kind, event.subject, event.detail);
 }
 
 void code(auto& coder, MaybeConst<AgentRecord> auto& agent) {

@@ -112,7 +112,6 @@ void Resumption::inherit(const RunFolder& folder, LaunchId latest, const LaunchI
     const JobStore store(folder, launch);
     if (later && std::ranges::equal(*later, *store.jobs(), same_graph)) continue;
     later = store.jobs();
-    store.verify();
     const TaskMap map(*later, jobs_);
     Replay replay = replay_finished(folder, launch);
     last_heard_ = std::max(last_heard_, replay.ledger().last_heard());

@@ -107,16 +107,16 @@ void write_trace(const std::string& path, const RunRecord& run) {
                     json_string(fmt::format("agent {} on {}, launch {}", agent.rank.value, agent.record.host,
                                             agent.launch))));
   }
-  const auto microseconds = [](double time) { return std::llround(time * 1e6); };
+  const auto microseconds = [](double time) { return std::round(time * 1e6); };
   for (const Bar& bar : run.bars) {
-    add(fmt::format(R"({{"ph":"X","name":{},"cat":{},"pid":{},"tid":{},"ts":{},"dur":{},)"
+    add(fmt::format(R"({{"ph":"X","name":{},"cat":{},"pid":{},"tid":{},"ts":{:.0f},"dur":{:.0f},)"
                     R"("args":{{"outcome":"{}"}}}})",
                     json_string(run.name(bar)), json_string(run.type(bar)), bar.agent + 1, bar.lane + 1,
                     microseconds(bar.start), microseconds(bar.end) - microseconds(bar.start),
                     name_of(bar.outcome)));
   }
   for (const EventEntry& event : run.events) {
-    add(fmt::format(R"({{"ph":"i","s":"g","name":"{}","ts":{},"args":{{"detail":{}}}}})",
+    add(fmt::format(R"({{"ph":"i","s":"g","name":"{}","ts":{:.0f},"args":{{"detail":{}}}}})",
                     name_of(event.record.kind), microseconds(event.record.time.count()),
                     json_string(event.record.detail)));
   }

@@ -105,8 +105,8 @@ std::string agents_table(const Ledger& ledger, Liveness liveness, Seconds now) {
       '\n' + fmt::format(row, "RANK", "HOST", "PID", "ROLE", "STATE", "CPUS", "LONGEST RUNNING");
   for (std::size_t rank = 0; rank < std::min(agents.size(), most_rows); ++rank) {
     const AgentRecord& record = agents[rank].record;
-    Tokens held;
-    for (const StartRecord& start : running[rank]) held += start.granted;
+    double cpus_held = 0;
+    for (const StartRecord& start : running[rank]) cpus_held += start.granted.cpus();
     const auto oldest = std::ranges::min_element(running[rank], {}, &StartRecord::start);
     const std::string longest =
         oldest == running[rank].end()
@@ -115,7 +115,7 @@ std::string agents_table(const Ledger& ledger, Liveness liveness, Seconds now) {
                           format_duration(std::max(now - oldest->start, {})));
     table += fmt::format(row, rank, printable(record.host), record.pid, name_of(record.role),
                          state_of(agents[rank], liveness),
-                         fmt::format("{:g}/{:g}", held.cpus(), record.capacity.cpus()), longest);
+                         fmt::format("{:g}/{:g}", cpus_held, record.capacity.cpus()), longest);
   }
   return table + and_more(agents.size());
 }

@@ -1,5 +1,6 @@
 """`weft check` through the real binary."""
 
+import os
 import resource
 
 import pytest
@@ -53,6 +54,7 @@ DENSE = ("tasks:\n" + "".join(f"- {{name: t{n}}}\n" for n in range(1000))
          + f"- {{name: a, array: 1-300000, after: {[f't{n}' for n in range(1000)]}}}\n")
 
 
+@pytest.mark.skipif("WEFT_SANITIZED" in os.environ, reason="a sanitizer maps terabytes of address space")
 @pytest.mark.parametrize("text, cause", [
     ("tasks:\n- {name: a, after: a}", "bad.yaml:2: these tasks wait for each other in a cycle: a -> a"),
     ("tasks:\n- {name: a, array: 1-50000001}", "bad.yaml:2: array: more than the limit of 50000000 tasks"),

@@ -66,7 +66,7 @@ void read_the_run() {
   gather_report(replay, run, Liveness::ended);
   write_csv_tables(scratch_path("csv"), replay);
   import_run(folder);
-  preview_launch(folder, sample().jobs, {.info = {.mode = Mode::simulate}, .resume = true});
+  preview_launch(folder, sample().jobs, {.info = {.mode = Mode::simulate}, .resume = true}, [](auto...) {});
 }
 
 // A group reaches from one mark to the next.

@@ -55,6 +55,8 @@ TEST(Quantities, ReadsSizesAndNumbers) {
   for (const char* text : {"", "512", "G", "-1G", "1,5G", "1X", "1GG", "99999999P"})
     EXPECT_THROW(parse_size(text), InputError) << text;
   EXPECT_EQ(parse_millicpus("0.25"), 250);
+  EXPECT_EQ(parse_amount("1e15"), 1e15);
+  EXPECT_THROW(parse_amount("1e308"), InputError);  // As weights, their sum left `meta` matching for ever.
   EXPECT_EQ(parse_integer("4.0", 0, 9), 4);
   for (const char* text : {"", "4.5", "10", "-1", "4x", "1e30"})
     EXPECT_THROW(parse_integer(text, 0, 9), InputError) << text;
