@@ -112,7 +112,7 @@ CASES = [
     Case("Tasks that print 100 kB", 500, array_of("command: [head, -c, '100000', /dev/zero]"), [RUN, *READ]),
     Case("Megabytes from one task", 200, one_task("command: [head, -c, SIZEM, /dev/zero]"), [RUN, "weft logs run"]),
     Case("Resumes of one folder", 50, one_task("command: [ls, missing]"),
-         [f"for n in $(seq $SIZE); do {RUN} --resume; done", *READ], 4),
+         [f"for n in $(seq $SIZE); do {RUN} --resume; done", f"{RUN} --resume", *READ], 4),
     Case("Runs that share a history folder", 50, one_task("command: [sleep, '0.03']"),
          ["for n in $(seq $SIZE); do weft run $JOB; done"], 4),
     Case("Jobs in one `submit`, then `cancel`", 20_000, {"jobs.json": shapes.jobs_at_once},
@@ -123,7 +123,7 @@ CASES = [
 
 
 def run_case(case: Case, size: int, patience: int) -> list[Cost]:
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
         folder = Path(name)
         for file, lines in case.files.items():
             (folder / file).parent.mkdir(exist_ok=True)

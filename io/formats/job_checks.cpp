@@ -93,8 +93,8 @@ std::string_view unknown_field(std::string_view word, const Item& item) {
   if (word.find_first_of(" \t\n()\\$%\"'") != std::string_view::npos) return {};
   for (std::size_t at = 0; (at = word.find('{', at)) != std::string_view::npos;) {
     const auto found = item.placeholder_at(word, at);
-    const std::string_view name = word.substr(at + 1, word.find('}', at) - at - 1);
-    const bool is_name = !name.empty() && word.find('}', at) != std::string_view::npos &&
+    const std::string_view name = word.substr(at + 1, word.find_first_of("{}", at + 1) - at - 1);
+    const bool is_name = !name.empty() && word.substr(at + 1 + name.size()).starts_with('}') &&
                          std::isdigit(static_cast<unsigned char>(name[0])) == 0 &&
                          std::ranges::all_of(name, is_name_letter);
     if (!found && is_name && !is_one_of(name, {"print", "next", "exit", "getline"})) return name;

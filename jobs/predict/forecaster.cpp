@@ -45,6 +45,11 @@ struct Summary {
   }
 };
 
+KindModel::Wanted wanted_for(std::span<const Job> jobs, TaskRef task) {
+  const Job& job = jobs[task.job];
+  return {!is_stated(job.step(task.task).work), job.traits(task.task).tokens.memory_bytes == 0};
+}
+
 template <class Visit>
 void for_each_kind(std::span<const Question> questions, Visit visit) {
   for (std::size_t first = 0, end = 0; first < questions.size(); first = end) {
@@ -53,14 +58,19 @@ void for_each_kind(std::span<const Question> questions, Visit visit) {
   }
 }
 
-void estimate_kind(std::span<const Job> jobs, std::span<const Question> questions, std::size_t most,
+// Of the questions at the positions `asked`.
+void estimate_kind(std::span<const Job> jobs, std::span<const Question> questions,
+                   std::span<const std::uint32_t> asked, std::size_t most,
                    const std::function<Estimate(TaskRef)>& ask, std::span<Estimate> estimates) {
   const auto step_of = [&](TaskRef task) {
     return std::uint64_t{task.job} << 32U | jobs[task.job].row(task.task).step;
   };
-  const auto sample = sample_rows(questions.size(), most);
-  for (const auto at : sample) estimates[at] = ask(questions[at].task);
-  if (sample.size() == questions.size()) return;
+  auto sample = sample_rows(asked.size(), most);
+  for (auto& at : sample) {
+    at = asked[at];
+    estimates[at] = ask(questions[at].task);
+  }
+  if (sample.size() == asked.size()) return;
 
   Summary of_kind;
   std::unordered_map<std::uint64_t, Summary> by_step;
@@ -69,7 +79,7 @@ void estimate_kind(std::span<const Job> jobs, std::span<const Question> question
     by_step[step_of(questions[at].task)].add(estimates[at]);
   }
   auto sampled = sample.begin();
-  for (std::size_t at = 0; at < questions.size(); ++at) {
+  for (const auto at : asked) {
     if (sampled != sample.end() && *sampled == at) {
       ++sampled;
       continue;
@@ -176,9 +186,9 @@ void Forecaster::expect(std::span<const Job> jobs, std::span<const Question> que
   for_each_kind(questions, [&](std::size_t, std::span<const Question> own) {
     Kind& kind = kinds_[own.front().kind];
     Demand demand{.queries = own.size(), .most_trials = trials_each < least_trials ? 0 : trials_each};
-    for (const auto& [task, number] : own) {
-      demand.wanted.times |= !is_stated(jobs[task.job].step(task.task).work);
-      demand.wanted.memory |= jobs[task.job].traits(task.task).tokens.memory_bytes == 0;
+    for (const Question& question : own) {
+      const auto [times, memory] = wanted_for(jobs, question.task);
+      demand.wanted = {demand.wanted.times || times, demand.wanted.memory || memory};
       if (demand.wanted.times && demand.wanted.memory) break;
     }
     for (const auto& [task, number] :
@@ -205,8 +215,12 @@ std::vector<Estimate> Forecaster::estimate(std::span<const Job> jobs, std::span<
     if (!kind.has_observations()) return;
     const KindModel& model = kind.model();
     const auto results = std::span(estimates).subspan(first, own.size());
-    if (model.is_uniform() && own.size() > few_queries)
-      return void(std::ranges::fill(results, model.estimate({})));
+    std::ranges::fill(results, model.typical());
+    if (model.is_uniform() && own.size() > few_queries) return;
+    std::vector<std::uint32_t> asked;
+    for (std::uint32_t at = 0; at < own.size(); ++at) {
+      if (own.size() <= few_queries || model.tells_apart(wanted_for(jobs, own[at].task))) asked.push_back(at);
+    }
     const FileSizer sizer = [&](std::uint32_t key, const std::string& path) {
       return model.uses(key) ? files.size(path) : std::nullopt;
     };
@@ -214,7 +228,7 @@ std::vector<Estimate> Forecaster::estimate(std::span<const Job> jobs, std::span<
       return model.estimate(
           describe_task(jobs[task.job], task.task, is_ready && is_ready(task) ? sizer : FileSizer()));
     };
-    estimate_kind(jobs, own, model.is_uniform() ? own.size() : share, ask, results);
+    estimate_kind(jobs, own, asked, model.is_uniform() ? own.size() : share, ask, results);
   });
   return estimates;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <numeric>
 #include <queue>
 
@@ -20,6 +21,15 @@ template <float (*gap)(float, float)>
 void add_gaps(Lanes& distances, const float* stored, float query, float weight) {
 #pragma omp simd
   for (std::size_t lane = 0; lane < lanes; ++lane) distances[lane] += weight * gap(query, stored[lane]);
+}
+
+// In the order of neighbours, since no distance is negative.
+std::uint64_t packed(Neighbour neighbour) {
+  return std::uint64_t{std::bit_cast<std::uint32_t>(neighbour.distance)} << 32U | ~neighbour.row;
+}
+
+Neighbour unpacked(std::uint64_t key) {
+  return {std::bit_cast<float>(static_cast<std::uint32_t>(key >> 32U)), ~static_cast<std::uint32_t>(key)};
 }
 
 }  // namespace
@@ -56,9 +66,18 @@ class HashIndex::Ranking {
     return size - first;
   }
 
+  // The next table can offer the same rows again.
+  void change_table() {
+    earlier_ = found_;
+    std::ranges::sort(earlier_);
+  }
+
   std::vector<Neighbour> finish() && {
     trim();
-    return std::move(found_);
+    std::ranges::sort(found_);
+    std::vector<Neighbour> nearest(found_.size());
+    std::ranges::transform(found_, nearest.begin(), unpacked);
+    return nearest;
   }
 
  private:
@@ -90,29 +109,24 @@ class HashIndex::Ranking {
       ++refused;
       return;
     }
-    found_.push_back(candidate);
-    if (found_.size() >= 2 * search.count) trim();
+    if (!std::ranges::binary_search(earlier_, packed(candidate))) found_.push_back(packed(candidate));
+    if (++offered_ >= 2 * search.count) trim();
   }
 
-  // Two tables can both offer a row.
   void trim() {
-    const auto fresh = found_.begin() + static_cast<std::ptrdiff_t>(sorted_);
-    std::sort(fresh, found_.end());
-    merged_.resize(found_.size());
-    std::merge(found_.begin(), fresh, fresh, found_.end(), merged_.begin());
-    found_.swap(merged_);
-    found_.erase(std::ranges::unique(found_, {}, &Neighbour::row).begin(), found_.end());
     if (found_.size() >= search.count) {
+      std::ranges::nth_element(found_, found_.begin() + static_cast<std::ptrdiff_t>(search.count - 1));
       found_.resize(search.count);
-      worst_ = found_.back();
+      worst_ = unpacked(found_.back());
     }
-    sorted_ = found_.size();
+    offered_ = found_.size();
   }
 
   std::size_t stride_;
   std::vector<Term> terms_;
-  std::vector<Neighbour> found_, merged_;
-  std::size_t sorted_ = 0;
+  std::vector<std::uint64_t> found_;
+  std::vector<std::uint64_t> earlier_;  // Sorted: what the tables before this one gave.
+  std::size_t offered_ = 0;             // Those found, and the repeats since the last trim.
   Neighbour worst_{INFINITY, 0};
 };
 
@@ -222,7 +236,10 @@ std::vector<Neighbour> HashIndex::nearest(const Search& search) const {
   if (search.exact) {
     for (const Part& part : tables_.back().parts) ranking.rank(part, part.rows.size());
   } else {
-    for (const Table& table : tables_) widen(table, ranking);
+    for (const Table& table : tables_) {
+      ranking.change_table();
+      widen(table, ranking);
+    }
   }
   return std::move(ranking).finish();
 }

@@ -106,10 +106,14 @@ Estimate KindModel::estimate(const Metadata& metadata) const {
   const Prediction time = time_ ? time_->predict(row, present_date_) : Prediction{typical_seconds_, 0};
   const float bytes = memory_ ? memory_->predict(row, present_date_).high : most_memory_bytes_;
   const bool ran_before = !metadata.empty() && identities_.contains(identity_of(metadata));
-  // Rows that the user handed over have no identity, and are believed however few.
-  const bool has_enough = size_ >= least_samples_to_know || identities_.contains(0);
-  const bool likes_agree = has_enough && time.high <= widest_known_range * time.cost;
+  const bool likes_agree = typical().known && time.high <= widest_known_range * time.cost;
   return {Seconds(time.cost), memory_tokens(bytes), ran_before || likes_agree};
+}
+
+// Rows that the user handed over have no identity, and are believed however few.
+Estimate KindModel::typical() const {
+  return {Seconds(typical_seconds_), memory_tokens(most_memory_bytes_),
+          size_ >= least_samples_to_know || identities_.contains(0)};
 }
 
 float KindModel::expected_seconds(const Sample& sample) const {

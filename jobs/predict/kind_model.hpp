@@ -35,6 +35,10 @@ class KindModel {
 
   // If so, every task gets the same estimate, and need not be described.
   bool is_uniform() const { return !time_ && !memory_; }
+  // Whether a task's metadata changes what it wants to know.
+  bool tells_apart(Wanted wanted) const { return (wanted.times && time_) || (wanted.memory && memory_); }
+  // For a task whose metadata does not.
+  Estimate typical() const;
   bool uses(std::uint32_t key) const { return columns_.contains(key); }
   std::size_t size() const { return size_; }
 

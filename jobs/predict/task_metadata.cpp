@@ -13,6 +13,7 @@ namespace weft {
 namespace {
 
 constexpr std::size_t most_words = 64;
+constexpr std::size_t most_keys = 256;  // Of `meta`, and of fields.
 constexpr std::size_t most_files = 8;
 
 // Stored in histories, so they can never change.
@@ -53,9 +54,9 @@ class Describer {
   Metadata describe() && {
     add_names();
     const auto meta = job_.words(job_.step(task_).meta);
-    for (std::size_t at = 0; at + 1 < meta.size(); at += 2)
+    for (std::size_t at = 0; at + 1 < std::min(meta.size(), 2 * most_keys); at += 2)
       add(attribute_key(meta[at]), Value::of_text(item_.fill(meta[at + 1])));
-    for (std::size_t at = 0; at < std::min(item_.fields.size(), item_.field_names.size()); ++at)
+    for (std::size_t at = 0; at < std::min({item_.fields.size(), item_.field_names.size(), most_keys}); ++at)
       add(attribute_key(item_.field_names[at]), Value::of_text(item_.fields[at]));
     add(name_key("item"), Value::of_text(job_.item(task_)));
     add_arguments();

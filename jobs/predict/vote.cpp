@@ -60,9 +60,10 @@ void favour_latest(Column& votes, std::span<const Neighbour> neighbours) {
 std::pair<float, float> support(const Column& opinions, const Column& votes, float centre, float width) {
   float total = 0;
   float sum = 0;
+  const float sharpness = 1 / width;
 #pragma omp simd reduction(+ : total, sum)
   for (std::size_t at = 0; at < votes.size(); ++at) {
-    const float gap = (opinions[at] - centre) / width;
+    const float gap = (opinions[at] - centre) * sharpness;
     const float share = votes[at] / (1 + gap * gap);
     total += share;
     sum += share * opinions[at];
