@@ -67,8 +67,9 @@ void prepare_slurm_step() {
   unsetenv("SLURM_GPUS_PER_TASK");
 }
 
-// Open MPI will not start without it, even on one host.
-void let_launcher_find_ssh() {
+// Even on one host, Open MPI does not start unless it finds ssh; nor does version 5 without a HOME.
+void fill_bare_environment() {
+  setenv("HOME", "/nonexistent", 0);
   const char* path = std::getenv("PATH");
   const std::string first = path != nullptr ? std::string(path) + ':' : "";
   setenv("PATH", (first + "/usr/bin:/bin").c_str(), 1);
@@ -84,7 +85,7 @@ Words launcher_command(const Deployment& deployment, const LaunchFiles& files) {
   Words words;
   if (deployment.needs_launcher()) {
     prepare_slurm_step();
-    let_launcher_find_ssh();
+    fill_bare_environment();
     words = launcher_flags(deployment);
     words.insert(words.begin(), mpiexec_path());
     if (!deployment.hosts.empty()) words.insert(words.end(), {"-host", host_list(deployment)});
