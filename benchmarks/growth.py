@@ -18,6 +18,7 @@ from shapes import Lines, fixed
 BOUND = 12
 # Failed tasks and missed deadlines are part of some shapes.
 EXPECTED_STATUSES = (0, 1, 4)
+TIMEOUT_STATUSES = (124, -9)
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,11 @@ EMULATE = "weft run $JOB --emulate 0 --cpus 8 --out run"
 RUN = "weft run $JOB --cpus 2 --out run"
 SIMULATE = "weft simulate $JOB --agents 4 --cpus 4"
 AFTERWARDS = ["weft status run", "weft report run", f"{EMULATE} --resume"]
-POLICIES = [SIMULATE, f"{SIMULATE} --admission edf", f"{SIMULATE} --policy meta", f"{SIMULATE} --policy fifo-llf",
-            f"{SIMULATE} --policy reserve --deadline 9999h"]
+RULES = ["", " --admission edf", " --policy meta", " --policy fifo-llf", " --policy reserve --deadline 9999h"]
+POLICIES = [SIMULATE + rule for rule in RULES]
 ALL = [CHECK, EMULATE, *AFTERWARDS, *POLICIES]
 READ = ["weft status run", "weft logs run", "weft logs run --failed", "weft report run"]
-STAY = "weft run --stay --emulate 1 --out $out & until weft status $out; do sleep 0.05; done"
+STAY = "weft run --stay --emulate 1 --out live & until weft status live; do sleep 0.05; done"
 
 SHEET_JOB = """tasks:
 - {name: trim, command: 'trim {reads}', stdout: 'trimmed/{}.fq', each: {table: sheet.csv, key: sample}}
@@ -64,7 +65,8 @@ def one_task(keys: str) -> dict[str, Lines]:
 
 CASES = [
     Case("A chain, in YAML", 100_000, {"chain.yaml": shapes.chain}, [*ALL, "weft check --dot $JOB"]),
-    Case("Parents of one task, in JSON", 100_000, {"in.json": shapes.fan_in}, [*ALL, "weft status run --why last"]),
+    Case("Parents of one task, in JSON", 100_000, {"in.json": shapes.fan_in},
+         [*ALL, "weft status run --why last"]),
     Case("Children of one task", 100_000, {"out.json": shapes.fan_out}, [EMULATE, *POLICIES]),
     Case("A chain with leaves and priorities", 50_000, {"ladder.json": shapes.ladder}, [EMULATE, *POLICIES]),
     Case("One-task jobs", 20_000, {"jobs.json": shapes.jobs_at_once}, ALL, 5),
@@ -72,7 +74,7 @@ CASES = [
     Case("An array", 1_000_000, array_of("command: 'gzip part{}'"),
          [CHECK, f"{EMULATE} --dry-run", EMULATE, *AFTERWARDS, "weft wait run", "weft logs run"]),
     Case("An array, on two ranks", 100_000, array_of("work: 1"),
-         [f"weft run $JOB --emulate 0 --agents 2 --window {window}" for window in ("shared", "rma", "message")]),
+         [f"weft run $JOB --emulate 0 --agents 2 --window {kind}" for kind in ("shared", "rma", "message")]),
     Case("A random graph, as a DAG file", 100_000, {"graph.dag": shapes.dag},
          [*ALL, f"{EMULATE} --resume --rerun 't1*'", "weft report run --trace --csv",
           f"{SIMULATE} --kill 1@10s", "weft scale $JOB --agents 2,128 --out study"]),
@@ -80,19 +82,21 @@ CASES = [
          [f"weft run $JOB --emulate 0 --agents 2 --{option}" for option in
           ("window shared", "window rma", "window message", "policy meta", "policy reserve --deadline 9h")]),
     Case("A thousand types", 20_000, {"typed.json": shapes.typed, "speeds.json": shapes.speeds_by_type},
-         [SIMULATE, *(command.replace("--agents 4 --cpus 4", "--cluster speeds.json") for command in POLICIES)], 5),
-    Case("A type for each task", 20_000, {"types.json": shapes.all_types}, [SIMULATE, EMULATE, *AFTERWARDS], 5),
+         [SIMULATE, *("weft simulate $JOB --cluster speeds.json" + rule for rule in RULES)], 5),
+    Case("A type for each task", 20_000, {"types.json": shapes.all_types},
+         [SIMULATE, EMULATE, *AFTERWARDS], 5),
     Case("A thousand sizes of task", 20_000, {"sizes.json": shapes.token_shapes},
-         [command.replace("--cpus 4", "--cpus 16 --memory 32G") for command in POLICIES], 5),
-    Case("Unlike agents, with a task each", 2000, {**array_of("work: 10"), "cluster.json": shapes.unlike_agents},
+         ["weft simulate $JOB --agents 4 --cpus 16 --memory 32G" + rule for rule in RULES], 5),
+    Case("Unlike agents, with a task each", 2000,
+         {**array_of("work: 10"), "cluster.json": shapes.unlike_agents},
          ["weft simulate $JOB --cluster cluster.json --out run", "weft status run", "weft report run"]),
     Case("CPUs of one agent, with ten tasks each", 2000, array_of("work: 10"),
-         [f"weft simulate $JOB --copies 10 --cpus $SIZE --{option}" for option in
-          ("admission mpc", "admission edf", "policy meta", "policy fifo-llf", "policy reserve --deadline 9h")], 2),
+         ["weft simulate $JOB --copies 10 --cpus $SIZE" + rule for rule in RULES], 2),
     Case("Names of 2 kB", 10_000, {"names.json": shapes.long_names}, [CHECK, EMULATE, *AFTERWARDS]),
     Case("A command list", 100_000, {"list.txt": shapes.commands, "moved/list.txt": shapes.commands_reversed},
          [CHECK, EMULATE, "weft run moved/list.txt --emulate 0 --out run --resume"]),
-    Case("Rows of a sheet, through three steps", 30_000, {"sheet.yaml": fixed(SHEET_JOB), "sheet.csv": shapes.sheet},
+    Case("Rows of a sheet, through three steps", 30_000,
+         {"sheet.yaml": fixed(SHEET_JOB), "sheet.csv": shapes.sheet},
          [CHECK, EMULATE, *AFTERWARDS, SIMULATE]),
     Case("WfFormat", 100_000, {"flow.json": shapes.wfformat}, [CHECK]),
     Case("Standard Task Graph", 100_000, {"graph.stg": shapes.stg}, [CHECK]),
@@ -104,21 +108,24 @@ CASES = [
          [f"{SIMULATE} --history past.txt --out run", f"{SIMULATE} --history run"]),
     Case("Generated inputs", 100_000, {},
          ["weft generate graph --tasks $SIZE", "weft generate graph --shape random --tasks $SIZE",
-          "weft generate stream --duration ${SIZE}s", "weft generate cluster --variant 4 --agents $((SIZE / 10))"]),
+          "weft generate stream --duration ${SIZE}s",
+          "weft generate cluster --variant 4 --agents $((SIZE / 10))"]),
     Case("Real processes", 2000, {"list.txt": shapes.commands}, [RUN, *READ, f"{RUN} --resume --rerun '*'"]),
-    Case("Failures, and `after_any` on them", 2000, {"bad.yaml": fixed(FAILURES)}, [RUN, *READ, f"{RUN} --resume"]),
+    Case("Failures, and `after_any` on them", 2000, {"bad.yaml": fixed(FAILURES)},
+         [RUN, *READ, f"{RUN} --resume"]),
     Case("Retries of one task", 1000, one_task("command: [ls, missing], retries: SIZE"),
          [RUN, *READ, "weft logs run --attempts"]),
     Case("Tasks that print 100 kB", 500, array_of("command: [head, -c, '100000', /dev/zero]"), [RUN, *READ]),
-    Case("Megabytes from one task", 200, one_task("command: [head, -c, SIZEM, /dev/zero]"), [RUN, "weft logs run"]),
+    Case("Megabytes from one task", 200, one_task("command: [head, -c, SIZEM, /dev/zero]"),
+         [RUN, "weft logs run"]),
     Case("Resumes of one folder", 50, one_task("command: [ls, missing]"),
          [f"for n in $(seq $SIZE); do {RUN} --resume; done", f"{RUN} --resume", *READ], 4),
     Case("Runs that share a history folder", 50, one_task("command: [sleep, '0.03']"),
          ["for n in $(seq $SIZE); do weft run $JOB; done"], 4),
     Case("Jobs in one `submit`, then `cancel`", 20_000, {"jobs.json": shapes.jobs_at_once},
-         [f"out=live; {STAY}; weft submit live $JOB && weft cancel live jobs-$SIZE && weft cancel live; wait"], 5),
+         [f"{STAY}; weft submit live $JOB && weft cancel live jobs-$SIZE; weft cancel live; wait"], 5),
     Case("Calls of `submit`", 200, one_task("work: 1h"),
-         [f"out=live; {STAY}; for n in $(seq $SIZE); do weft submit live $JOB; done; weft cancel live; wait"]),
+         [f"{STAY}; for n in $(seq $SIZE); do weft submit live $JOB; done; weft cancel live; wait"]),
 ]
 
 
@@ -129,14 +136,15 @@ def run_case(case: Case, size: int, patience: int) -> list[Cost]:
             (folder / file).parent.mkdir(exist_ok=True)
             write(folder / file, lines(size))
         setting = ["env", f"JOB={next(iter(case.files), '')}", f"SIZE={size}", f"XDG_STATE_HOME={folder}"]
-        return [measure([*setting, "timeout", "-k", "2", str(patience), "bash", "-c", command], folder, quiet=True)
-                for command in case.commands]
+        shell = [*setting, "timeout", "-k", "2", str(patience), "bash", "-c"]
+        return [measure([*shell, command], folder, quiet=True) for command in case.commands]
 
 
 def describe(small: Cost, large: Cost) -> str:
     for cost in (small, large):
         if cost.status not in EXPECTED_STATUSES:
-            return f"| | | | | **{'out of time' if cost.status in (124, 137, -9) else f'status {cost.status}'}** |"
+            cause = "out of time" if cost.status in TIMEOUT_STATUSES else f"status {cost.status}"
+            return f"| | | | | **{cause}** |"
     time, memory = large.cpu / small.cpu, large.mebibytes / small.mebibytes
     verdict = "**over**" if max(time, memory) > BOUND else ""
     return f"| {large.cpu:.2f} | {large.mebibytes:.0f} | {time:.1f} | {memory:.1f} | {verdict} |"
@@ -145,7 +153,7 @@ def describe(small: Cost, large: Cost) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--weft", type=Path, default=WEFT)
-    parser.add_argument("--full", action="store_true", help="a million tasks, an array of ten million, and so on")
+    parser.add_argument("--full", action="store_true", help="a million tasks, an array of ten million, ...")
     parser.add_argument("--only", default="", metavar="REGEX", help="of the shapes' titles")
     parser.add_argument("--repeat", type=int, default=1, help="take the least of this many runs")
     parser.add_argument("--patience", type=int, default=300, metavar="SECONDS", help="for each command")
@@ -159,7 +167,7 @@ def main() -> None:
                         for each in (size // 10, size))
         for at, (command, few, many) in enumerate(zip(case.commands, small, large)):
             shape = f"{case.title} | {size:,}" if at == 0 else "|"
-            shown = command.removeprefix("weft ").replace(" $JOB", "").replace(STAY, "run --stay")
+            shown = command.replace(STAY, "run --stay").replace("weft ", "").replace(" $JOB", "")
             print(f"| {shape} | `{shown}` {describe(least(list(few)), least(list(many)))}", flush=True)
 
 

@@ -47,17 +47,18 @@ def fan_in(size: int) -> Iterator[str]:
 
 
 def fan_out(size: int) -> Iterator[str]:
-    return tasks_of({"name": f"t{at}", "work": 1 + at % 97, "after": ["t0"] if at else []} for at in range(size))
+    return tasks_of({"name": f"t{at}", "work": 1 + at % 97, "after": ["t0"] if at else []}
+                    for at in range(size))
 
 
 def ladder(size: int) -> Iterator[str]:
     """A chain with a leaf on every link, and priorities."""
-    return tasks_of({"name": f"t{at}", "work": 1, "priority": at % 100, "after": [f"t{(at - 1) // 2 * 2}"] if at else []}
-                    for at in range(size))
+    return tasks_of({"name": f"t{at}", "work": 1, "priority": at % 100,
+                     "after": [f"t{(at - 1) // 2 * 2}"] if at else []} for at in range(size))
 
 
 def jobs_of(size: int, terms: Callable[[int], dict[str, object]]) -> Iterator[str]:
-    jobs = ({**terms(at), "tasks": [{"name": "only", "work": 1 + at % 7}]} for at in range(size))
+    jobs = (dict(terms(at), tasks=[{"name": "only", "work": 1 + at % 7}]) for at in range(size))
     return json_list('{"jobs": ', jobs, "}\n")
 
 
@@ -66,8 +67,8 @@ def jobs_at_once(size: int) -> Iterator[str]:
 
 
 def jobs_in_overload(size: int) -> Iterator[str]:
-    return jobs_of(size, lambda at: {"arrival": at / 8, "deadline": 10 + at % 50 * size / 1000, "on_miss": "cancel",
-                                     "reward": at % 11})
+    return jobs_of(size, lambda at: {"arrival": at / 8, "deadline": 10 + at % 50 * size / 1000,
+                                     "on_miss": "cancel", "reward": at % 11})
 
 
 def typed(size: int) -> Iterator[str]:
@@ -80,7 +81,8 @@ def all_types(size: int) -> Iterator[str]:
 
 def speeds_by_type(_: int) -> Iterator[str]:
     chance = random.Random(1)
-    agents = ({"cpus": 2, "speed": {f"k{kind}": chance.uniform(0.5, 1.5) for kind in range(TYPES)}} for _ in range(8))
+    agents = ({"cpus": 2, "speed": {f"k{kind}": chance.uniform(0.5, 1.5) for kind in range(TYPES)}}
+              for _ in range(8))
     return json_list('{"agents": ', agents, "}\n")
 
 
@@ -90,13 +92,15 @@ def token_shapes(size: int) -> Iterator[str]:
 
 
 def unlike_agents(size: int) -> Iterator[str]:
-    return json_list('{"agents": ', ({"memory": f"{1024 + at}M", "speed": 1 + at % 9 / 8} for at in range(size)), "}\n")
+    agents = ({"memory": f"{1024 + at}M", "speed": 1 + at % 9 / 8} for at in range(size))
+    return json_list('{"agents": ', agents, "}\n")
 
 
 def long_names(size: int) -> Iterator[str]:
     """Alike but for their ends."""
     stem = "n" * 2000
-    return tasks_of({"name": f"{stem}{at}", "after": [f"{stem}{at // 2}"] if at else []} for at in range(size))
+    return tasks_of({"name": f"{stem}{at}", "after": [f"{stem}{at // 2}"] if at else []}
+                    for at in range(size))
 
 
 def commands(size: int) -> Iterator[str]:
@@ -114,7 +118,8 @@ def sheet(size: int) -> Iterator[str]:
 
 def dag(size: int, is_layered: bool = False) -> Iterator[str]:
     yield from (f"TASK t{task} /bin/true\n" for task in range(size))
-    yield from (f"EDGE t{parent} t{task}\n" for task, parents in graph(size, is_layered) for parent in parents)
+    for task, parents in graph(size, is_layered):
+        yield from (f"EDGE t{parent} t{task}\n" for parent in parents)
 
 
 def stg(size: int) -> Iterator[str]:
@@ -126,8 +131,8 @@ def stg(size: int) -> Iterator[str]:
 
 
 def wfformat(size: int) -> Iterator[str]:
-    tasks = ({"name": f"step_ID{task}", "runtime": 1 + task % 9, "parents": [f"step_ID{one}" for one in parents]}
-             for task, parents in graph(size, True))
+    tasks = ({"name": f"step_ID{task}", "runtime": 1 + task % 9,
+              "parents": [f"step_ID{one}" for one in parents]} for task, parents in graph(size, True))
     return json_list('{"name": "flow", "schemaVersion": "1.3", "workflow": {"tasks": ', tasks, "}}\n")
 
 
@@ -136,7 +141,8 @@ def swf(size: int) -> Iterator[str]:
     for at in range(size):
         user, cpus = chance.randrange(200), 1 << chance.randrange(6)
         seconds = int((20 + 3 * user) * chance.uniform(0.5, 1.5))
-        yield f"{at + 1} {30 * at} 0 {seconds} {cpus} -1 -1 {cpus} 3600 -1 1 {user} {user % 9} {user % 31} 1 -1 -1 -1\n"
+        yield f"{at + 1} {30 * at} 0 {seconds} {cpus} -1 -1 {cpus} 3600 -1 1 "
+        yield f"{user} {user % 9} {user % 31} 1 -1 -1 -1\n"
 
 
 def history_table(size: int) -> Iterator[str]:
@@ -148,10 +154,11 @@ def history_table(size: int) -> Iterator[str]:
 
 
 def described(size: int) -> Iterator[str]:
-    return tasks_of({"name": f"t{at}", "type": f"k{at % 5}", "meta": {"reads": 1000 + at, "reference": f"r{at % 13}"}}
-                    for at in range(size))
+    return tasks_of({"name": f"t{at}", "type": f"k{at % 5}",
+                     "meta": {"reads": 1000 + at, "reference": f"r{at % 13}"}} for at in range(size))
 
 
 def accounting(size: int) -> Iterator[str]:
     yield "JobID|JobName|State|Elapsed|MaxRSS|ReqCPUS\n"
-    yield from (f"{at + 1}|k{at % TYPES}|COMPLETED|00:{at % 60:02}:10|{100 + at % 900}M|1\n" for at in range(size))
+    for at in range(size):
+        yield f"{at + 1}|k{at % TYPES}|COMPLETED|00:{at % 60:02}:10|{100 + at % 900}M|1\n"

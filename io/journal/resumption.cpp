@@ -143,8 +143,13 @@ void Resumption::inherit_terms(const JobStore& store, const TaskMap& map, const 
 }
 
 void Resumption::inherit_tasks(Replay& replay, const TaskMap& map, LaunchId next) {
-  const Standings before = final_standings(replay);
+  Standings before = final_standings(replay);
   for (std::size_t job = 0; job < before.size(); ++job) {
+    if (const auto same = map.job(JobId(job));
+        same && map.is_unchanged(JobId(job)) && standings_[*same].empty()) {
+      standings_[*same] = std::move(before[job]);
+      continue;
+    }
     for (std::size_t task = 0; task < before[job].size(); ++task) {
       const TaskRef old{JobId(job), TaskId(task)};
       const std::optional<TaskRef> now = map.task(old);

@@ -20,6 +20,8 @@ class TaskMap {
   TaskMap(std::span<const Job> earlier, std::span<const Job> current);
 
   std::optional<JobId> job(JobId earlier) const { return jobs_[earlier]; }
+  // Whether the job is still there, with the very same graph.
+  bool is_unchanged(JobId earlier) const { return jobs_[earlier] && tasks_[earlier].empty(); }
   std::optional<TaskRef> task(TaskRef earlier) const;
   // Whether its definition differs, files aside.
   bool changed(TaskRef earlier) const;

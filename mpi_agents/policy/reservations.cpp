@@ -77,7 +77,7 @@ void widen(Tokens& slot, const Tokens& need) {
 }
 
 std::optional<OpenThread> ThreadSurvey::take_thread(const Tokens& room, std::size_t depth) {
-  const auto end = threads.begin() + std::min(depth, threads.size());
+  const auto end = std::ranges::next(threads.begin(), static_cast<std::ptrdiff_t>(depth), threads.end());
   const auto first =
       std::find_if(threads.begin(), end, [&](const OpenThread& thread) { return thread.slot.fits_in(room); });
   lacked_room = first == end;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <deque>
+#include <list>
 #include <optional>
 
 #include "jobs/threads/longest_thread.hpp"
@@ -57,7 +57,7 @@ struct OpenThread {
 
 struct ThreadSurvey {
   // Disjoint, the longest first. Of a small job only one, so that every claim follows a fresh reading.
-  std::deque<OpenThread> threads;
+  std::list<OpenThread> threads;
   std::optional<OpenThread> too_late;  // The longest of all, if its latest start has passed.
   bool lacked_room = false;            // Some task was left out only because of the agent's tokens.
   bool is_exhausted = false;           // No task is left that the agent could ever claim.

@@ -2,6 +2,7 @@
 // that ends at a task with a due time, and keeps a slot for it, even while it waits for inputs.
 #include <fmt/core.h>
 
+#include <deque>
 #include <list>
 #include <set>
 #include <unordered_map>
@@ -29,12 +30,12 @@ struct Stage {
 
 struct ReservedThread {
   JobId job;
-  std::deque<Stage> stages;  // What is left of it.
-  Tokens slot;               // Enough for each of its tasks.
+  std::vector<Stage> stages;  // What is left of it, the next last.
+  Tokens slot;                // Enough for each of its tasks.
   ThreadRecord record;
   Seconds waiting_since{0};
 
-  TaskRef next() const { return {job, stages.front().task}; }
+  TaskRef next() const { return {job, stages.back().task}; }
 };
 
 using ThreadsByNextTask = std::unordered_map<std::uint64_t, ReservedThread>;
@@ -229,10 +230,10 @@ class Reserve final : public Policy {
 
     while ((tidings_[thread.next().packed()].news & Reservation::resolved) != 0) {
       tidings_.erase(thread.next().packed());
-      thread.stages.pop_front();
+      thread.stages.pop_back();
       if (thread.stages.empty()) co_return;
     }
-    const Seconds too_late = thread.stages.front().latest_start + grace;
+    const Seconds too_late = thread.stages.back().latest_start + grace;
     if (now() >= too_late) {
       co_await report_late(thread.job, thread.next().task);
       if (!must_finish(thread.job)) co_return thread.stages.clear();
@@ -289,7 +290,7 @@ class Reserve final : public Policy {
       co_await make_marks(access_, {&mark, 1});
       if (!mark.won(0)) break;
       latest_start -= plan_.duration(mark.ref, self_);
-      thread.stages.push_front({*task, latest_start});
+      thread.stages.push_back({*task, latest_start});
       widen(thread.slot, plan_.need(mark.ref, self_));
     }
     if (thread.stages.empty()) co_return;
@@ -307,7 +308,7 @@ class Reserve final : public Policy {
         batch.add(plan_.home(ref), reservation_address(plan_, ref),
                   static_cast<std::int64_t>(Reservation::by(self_, thread.stages[nth].latest_start).word));
         for (const TaskId parent : plan_.graph(ref.job).parents(ref.task)) {
-          const bool is_mine = nth > 0 && parent == thread.stages[nth - 1].task;
+          const bool is_mine = nth + 1 < thread.stages.size() && parent == thread.stages[nth + 1].task;
           if (!is_mine && plan_.task({ref.job, parent}).standing == Fate::open)
             regions.insert(plan_.home({ref.job, parent}));
         }

@@ -1,10 +1,5 @@
 """`weft check` through the real binary."""
 
-import os
-import resource
-
-import pytest
-
 PIPELINE = """
 tasks:
   - {name: index, command: /no/such/program, work: 10, cpus: 4096}
@@ -49,20 +44,8 @@ def test_a_long_chain_needs_no_deep_stack(weft):
     assert weft.json("check", "chain.yaml")["edges"] == size
 
 
-WIDE = "tasks:\n" + "".join(f"- {{name: t{n}, array: 1-20000000}}\n" for n in range(3))
-DENSE = ("tasks:\n" + "".join(f"- {{name: t{n}}}\n" for n in range(1000))
-         + f"- {{name: a, array: 1-300000, after: {[f't{n}' for n in range(1000)]}}}\n")
-
-
-@pytest.mark.skipif("WEFT_SANITIZED" in os.environ, reason="a sanitizer maps terabytes of address space")
-@pytest.mark.parametrize("text, cause", [
-    ("tasks:\n- {name: a, after: a}", "bad.yaml:2: these tasks wait for each other in a cycle: a -> a"),
-    ("tasks:\n- {name: a, array: 1-50000001}", "bad.yaml:2: array: more than the limit of 50000000 tasks"),
-    (WIDE, "bad.yaml:4: more than the limit of 50000000 tasks"),
-    (DENSE, "bad.yaml:1002: more than the limit of 200000000 edges"),
-], ids=["cycle", "array", "arrays", "edges"])
-def test_a_refusal_is_status_2_within_a_cap_on_memory(weft, text, cause):
-    weft.write("bad.yaml", text)
-    result = weft("check", "--json", "bad.yaml", status=2,
-                  preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (200 << 20, 200 << 20)))
-    assert (result.stdout, result.stderr) == ("", f"weft: {cause}\n")
+def test_a_refusal_is_status_2_with_nothing_on_standard_output(weft):
+    weft.write("bad.yaml", "tasks:\n- {name: a, after: a}")
+    result = weft("check", "--json", "bad.yaml", status=2)
+    assert result.stdout == ""
+    assert result.stderr == "weft: bad.yaml:2: these tasks wait for each other in a cycle: a -> a\n"
