@@ -15,7 +15,7 @@ namespace weft {
 class JobStore {
  public:
   // Loads the batches that are there now. Throws InputError if one is damaged.
-  JobStore(RunFolder folder, LaunchId launch);
+  JobStore(RunFolder folder, LaunchId launch, std::size_t most_batches = SIZE_MAX);
 
   // Loads later batches, cheaply if there are none. True if there were any.
   bool refresh();
@@ -23,13 +23,10 @@ class JobStore {
   // By JobId. A snapshot: `refresh` leaves it as it is.
   std::shared_ptr<const std::vector<Job>> jobs() const { return jobs_; }
   const Inheritance& inheritance(JobId job) const { return inherited_[job]; }
-
-  // Appends a batch, synced, with arrivals counted from now. False if the launch takes no more jobs.
-  // With `adopt`, a job that came back from an earlier launch is not added again: for a task that submits,
-  // and is now running for the second time.
-  bool submit(std::vector<Job> jobs, bool adopt = false);
-  // Makes every later `submit` fail. False if a batch came first, which is then loaded.
-  bool close();
+  // How many batches the first `job_count` jobs make up.
+  std::size_t batches_within(std::size_t job_count) const;
+  // Whether an equal job was submitted to an earlier launch, and is in the first batch for that.
+  bool has_come_back(const Job& job) const;
 
   // For begin_launch. Graphs equal to those of `earlier` are not written again.
   static void create(const RunFolder& folder, LaunchId launch, std::span<const Job> jobs,
@@ -40,8 +37,8 @@ class JobStore {
   LaunchId launch_;
   std::vector<Image> batches_;
   LaunchId lender_launch_;  // Holds the first batch's graphs: this launch, or an earlier one.
-  std::size_t first_batch_jobs_ = 0;
-  bool closed_ = false;
+  std::size_t most_batches_;
+  std::vector<std::size_t> batch_ends_;  // The count of jobs after each.
   std::shared_ptr<std::vector<Job>> jobs_;
   std::vector<Inheritance> inherited_;
 };

@@ -30,7 +30,7 @@ class Clock {
 
 // One operation on an owner's words. Each word only ever gets reads and one other kind.
 struct WindowOp {
-  enum class Kind : std::uint8_t { read, fetch_or, fetch_add, fetch_min };
+  enum class Kind : std::uint8_t { read, fetch_or, fetch_add };
 
   AgentId owner;
   Kind kind = Kind::read;

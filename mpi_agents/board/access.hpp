@@ -82,9 +82,6 @@ class Batch {
   std::size_t add(RegionId region, Address address, std::int64_t amount) {
     return push(region, WindowOp::Kind::fetch_add, address, static_cast<Word>(amount), 1);
   }
-  std::size_t lower(RegionId region, Address address, Word bound) {
-    return push(region, WindowOp::Kind::fetch_min, address, bound, 1);
-  }
 
   std::size_t size() const { return buffers_.ops.size(); }
   Word operator[](std::size_t position) const { return buffers_.fetched[position]; }

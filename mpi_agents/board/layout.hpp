@@ -103,9 +103,6 @@ inline std::uint32_t apply_in_place(std::span<Word> words, const WindowOp& op, W
     case WindowOp::Kind::fetch_add:
       word += op.operand;
       break;
-    case WindowOp::Kind::fetch_min:
-      word = std::min(word, op.operand);
-      break;
   }
   return op.count;
 }

@@ -11,11 +11,7 @@ Word fetch_and_apply(const WindowOp& op, Word& target) {
   const std::atomic_ref word(target);
   if (op.kind == WindowOp::Kind::fetch_or) return word.fetch_or(op.operand);
   if (op.kind == WindowOp::Kind::fetch_add) return word.fetch_add(op.operand);
-  Word held = word.load();
-  if (op.kind == WindowOp::Kind::fetch_min) {
-    while (op.operand < held && !word.compare_exchange_weak(held, op.operand)) continue;
-  }
-  return held;
+  return word.load();
 }
 
 class AtomicWindow : public Window {

@@ -14,8 +14,6 @@ MPI_Op mpi_op(WindowOp::Kind kind) {
       return MPI_BOR;
     case WindowOp::Kind::fetch_add:
       return MPI_SUM;
-    case WindowOp::Kind::fetch_min:
-      return MPI_MIN;
     default:
       return MPI_NO_OP;
   }

@@ -1,9 +1,10 @@
-// weft submit: adds jobs to a live run, and returns once they are on its board.
+// weft submit: adds jobs to a live run.
 #include <fmt/core.h>
 
 #include <cstdio>
 #include <filesystem>
 
+#include "io/journal/inbox.hpp"
 #include "io/journal/job_store.hpp"
 #include "io/journal/liveness.hpp"
 #include "mpi_agents/board/draw_plan.hpp"
@@ -34,25 +35,34 @@ int submit_command(const Arguments& words) {
   std::vector<Job> jobs = jobs_from_options(options, info.mode == Mode::run, 1);
   for (Job& job : jobs) scale_times(job.terms, info.time_scale);
 
-  // Later launches keep the jobs of this one, and their order.
-  std::size_t stored = 0;
+  const std::size_t count = jobs.size();
+  LaunchId launch = 0;
+  std::size_t awaited = 0;
   const auto store = [&](const LaunchFiles& files) {
     const auto roster = files.read_roster();
-    if (!roster || has_ended(folder, files.launch())) return false;
+    if (!roster || has_ended(folder, launch = files.launch())) return false;
     require_runnable(jobs, roster->cluster, roster->settings);
-    JobStore batches(folder, files.launch());
-    if (!batches.submit(jobs, is_called_by_a_task_of(folder))) return false;
-    stored = batches.jobs()->size();
-    return true;
+    // A task that submits may be running for the second time.
+    if (is_called_by_a_task_of(folder)) {
+      const JobStore first(folder, launch, 1);
+      std::erase_if(jobs, [&](const Job& job) { return first.has_come_back(job); });
+    }
+    const auto stored = jobs.empty() ? 0 : Inbox(folder, launch).submit(jobs);
+    // Only a run that does not stay could end before it has seen them.
+    if (stored && !roster->settings.stay) awaited = *stored;
+    return stored.has_value();
+  };
+  // A later launch has them in its first batch.
+  const auto is_posted = [&](const LaunchFiles& files) {
+    return files.read_bulletin().posted_batches >= (files.launch() == launch ? awaited : 1);
   };
   if (!follow_until(folder, store)) throw InputError(folder.name(), 0, "the run has ended");
-  if (!follow_until(folder,
-                    [&](const LaunchFiles& files) { return files.read_bulletin().posted_jobs >= stored; })) {
+  if (awaited > 0 && !follow_until(folder, is_posted)) {
     fmt::print(stderr, "weft: the run has ended. The jobs are kept, and will run with\n  {}\n",
                info.resume_command);
     return 3;
   }
-  fmt::print("Submitted {} {}\n", jobs.size(), jobs.size() == 1 ? "job" : "jobs");
+  fmt::print("Submitted {} {}\n", count, count == 1 ? "job" : "jobs");
   return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <future>
 
+#include "io/journal/inbox.hpp"
 #include "io/journal/liveness.hpp"
 #include "io/report/failures.hpp"
 #include "jobs/input_error.hpp"
@@ -49,8 +50,7 @@ Brief begin(const Outline& outline, const Choices& choices) {
 
 Image conclude_for_all(const LaunchFiles& files, Replay& replay) {
   const Pulse pulse(files.folder(), files.launch());
-  JobStore store(files.folder(), files.launch());
-  close_inbox(store);
+  Inbox(files.folder(), files.launch()).close();
   files.tidy();
   replay.refresh();
   replay.close();

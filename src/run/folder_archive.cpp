@@ -4,6 +4,7 @@
 
 #include "io/journal/file.hpp"
 #include "mpi_agents/board/draw_plan.hpp"
+#include "mpi_agents/board/plan.hpp"
 
 namespace weft {
 namespace {
@@ -11,12 +12,13 @@ namespace {
 constexpr Seconds follow_period{0.25};
 // Agents may still have the last few plans mapped, and NFS would take a deleted one from under them.
 constexpr Epoch plans_kept = 3;
+constexpr double rest_per_pause = 4;
 
 }  // namespace
 
 FolderArchive::FolderArchive(const Brief& brief, Muster& muster, Gate& gate)
     : brief_(brief), muster_(muster), gate_(gate), files_(RunFolder(brief.folder), brief.terms.launch) {
-  if (muster.planner) bulletin_.posted_jobs = muster.planner->jobs().size();
+  if (muster.planner) bulletin_.posted_batches = muster.planner->batch_count();
   errands_.emplace([this] { return follow_journal(); }, follow_period,
                    [this](const std::string& cause) { gate_.fail(cause); });
 }
@@ -30,10 +32,12 @@ void FolderArchive::claim_epoch(EpochClaim claim, std::function<void(EpochClaim)
 
 void FolderArchive::publish_plan(EpochClaim claim, std::vector<TaskRef> running, Callback done) {
   errands_->add([this, claim = std::move(claim), running = std::move(running), done = std::move(done)] {
+    const Seconds began = host_time();
     files_.look_again();
     planner().follow();
     planner().draw(claim, running, gate_.now());
     if (claim.epoch > plans_kept) ::unlink(files_.plan_path(claim.epoch - plans_kept).c_str());
+    rested_at_ = host_time() + rest_per_pause * (host_time() - began);
     announce_jobs();
     gate_.enter([&](Agent&) { done(); });
   });
@@ -46,20 +50,27 @@ void FolderArchive::open_plan(Epoch epoch, std::function<void(std::shared_ptr<co
     if (!image) return;  // Later epochs have replaced it.
     muster_.store->refresh();
     const auto plan = load_plan(*image, muster_.store->jobs(), muster_.cluster);
+    note_posted(muster_.store->batches_within(plan->jobs.size()));
     gate_.enter([&](Agent&) { answer(plan); });
   });
 }
 
-std::uint64_t FolderArchive::posted_jobs() {
+std::uint64_t FolderArchive::posted_batches() {
   const std::scoped_lock lock(bulletin_mutex_);
-  return bulletin_.posted_jobs;
+  return bulletin_.posted_batches;
+}
+
+// This agent may renew the bulletin, though another drew the plan.
+void FolderArchive::note_posted(std::uint64_t batches) {
+  const std::scoped_lock lock(bulletin_mutex_);
+  bulletin_.posted_batches = std::max(bulletin_.posted_batches, batches);
 }
 
 // Before the plan is used, so that a job cannot end, and the run with it, before `weft submit` has its
 // answer.
 void FolderArchive::announce_jobs() {
   const std::scoped_lock lock(bulletin_mutex_);
-  bulletin_.posted_jobs = planner().jobs().size();
+  bulletin_.posted_batches = planner().batch_count();
   files_.write_bulletin(bulletin_);
 }
 

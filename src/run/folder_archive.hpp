@@ -20,8 +20,10 @@ class FolderArchive final : public Archive {
   void publish_plan(EpochClaim claim, std::vector<TaskRef> running, Callback done) override;
   void open_plan(Epoch epoch, std::function<void(std::shared_ptr<const Plan>)> answer) override;
 
-  // Any OS thread may call these two.
-  std::uint64_t posted_jobs();
+  // Any OS thread may call these three.
+  std::uint64_t posted_batches();
+  // Whether the agents have worked long enough since the last plan for another to be worth its pause.
+  bool has_rested() const { return host_time() >= rested_at_.load(); }
   // Tells those outside that the leader lives, and what it knows. Writes at most once a second.
   void renew_bulletin();
 
@@ -32,6 +34,7 @@ class FolderArchive final : public Archive {
 
  private:
   Planner& planner();
+  void note_posted(std::uint64_t batches);
   void announce_jobs();
   Seconds follow_journal();
 
@@ -40,6 +43,7 @@ class FolderArchive final : public Archive {
   Gate& gate_;
   const LaunchFiles files_;
   std::atomic<Seconds> work_left_{unstated};
+  std::atomic<Seconds> rested_at_{Seconds{0}};
   std::mutex bulletin_mutex_;
   Bulletin bulletin_;
   std::optional<Errands> errands_;

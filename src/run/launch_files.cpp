@@ -91,14 +91,14 @@ void LaunchFiles::write_bulletin(const Bulletin& bulletin) const {
   const std::string name = path("bulletin");
   const double work = is_finite(bulletin.work_left) ? bulletin.work_left.count() : -1;
   write_all(open_file(name, O_WRONLY | O_CREAT),
-            fmt::format("{:20} {:20} {:20.6e}\n", bulletin.beat, bulletin.posted_jobs, work), name);
+            fmt::format("{:20} {:20} {:20.6e}\n", bulletin.beat, bulletin.posted_batches, work), name);
 }
 
 Bulletin LaunchFiles::read_bulletin() const {
   Bulletin bulletin;
   double work = -1;
   std::istringstream(read_whole_file(path("bulletin")).value_or("")) >> bulletin.beat >>
-      bulletin.posted_jobs >> work;
+      bulletin.posted_batches >> work;
   if (work >= 0) bulletin.work_left = Seconds(work);
   return bulletin;
 }

@@ -14,7 +14,7 @@ namespace weft {
 // What the leading agent tells those outside. It is renewed every second.
 struct Bulletin {
   std::uint64_t beat = 0;
-  std::uint64_t posted_jobs = 0;  // In the newest plan.
+  std::uint64_t posted_batches = 0;  // In the newest plan.
   Seconds work_left = unstated;
 };
 

@@ -1,7 +1,5 @@
 #include "src/run/lookout.hpp"
 
-#include <algorithm>
-
 namespace weft {
 namespace {
 
@@ -14,6 +12,7 @@ Lookout::Lookout(const Brief& brief, Lease& lease, Gate& gate, Detector& detecto
     : terms_(brief.terms),
       lease_(lease),
       files_(RunFolder(brief.folder), brief.terms.launch),
+      inbox_(files_.folder(), files_.launch()),
       gate_(gate),
       detector_(detector),
       archive_(archive),
@@ -47,11 +46,11 @@ void Lookout::read_death_notices() {
 void Lookout::read_inbox() {
   files_.look_again();
   for (; const auto order = files_.read_order(next_order_); ++next_order_) gate_.order(*order);
-  if (!store_) store_.emplace(files_.folder(), files_.launch());
-  store_->refresh();
-  const std::size_t stored = store_->jobs()->size();
-  if (stored <= std::max<std::size_t>(jobs_asked_for_, archive_.posted_jobs())) return;
-  jobs_asked_for_ = stored;
+  const std::size_t stored = inbox_.batch_count();
+  const std::size_t posted = archive_.posted_batches();
+  // Batches that come while a plan is being drawn, or soon after, share the next one.
+  if (stored <= posted || posted < batches_asked_for_ || !archive_.has_rested()) return;
+  batches_asked_for_ = stored;
   gate_.order({.kind = Order::Kind::repost});
 }
 

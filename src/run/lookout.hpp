@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "io/journal/inbox.hpp"
 #include "io/journal/liveness.hpp"
 #include "src/run/detector.hpp"
 #include "src/run/folder_archive.hpp"
@@ -23,13 +24,13 @@ class Lookout {
   const LaunchTerms terms_;
   Lease& lease_;
   const LaunchFiles files_;
+  Inbox inbox_;
   Gate& gate_;
   Detector& detector_;
   FolderArchive& archive_;
 
   std::size_t next_order_ = 0;
-  std::optional<JobStore> store_;
-  std::size_t jobs_asked_for_ = 0;
+  std::size_t batches_asked_for_ = 0;
   std::optional<Pulse> pulse_;
   Errands errands_;
 };

@@ -111,7 +111,7 @@ Muster call_muster(Session& session, const Brief& brief) {
       terms.started_at += delay;
       roster.settings.stop_at -= delay;
     }
-    files.write_bulletin({.posted_jobs = muster.planner->jobs().size()});
+    files.write_bulletin({.posted_batches = muster.planner->batch_count()});
     files.write_roster(roster);
     return encode(roster);
   }));

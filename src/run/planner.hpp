@@ -19,6 +19,7 @@ class Planner {
   void draw(const EpochClaim& claim, std::span<const TaskRef> running, Seconds now);
 
   std::span<const Job> jobs() const { return replay_.ledger().jobs(); }
+  std::size_t batch_count() const { return replay_.store().batches_within(jobs().size()); }
   Replay& replay() { return replay_; }
   Learning& learning() { return learning_; }
 

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "io/journal/inbox.hpp"
 #include "io/journal/liveness.hpp"
 #include "jobs/descriptor.hpp"
 #include "jobs/input_error.hpp"
@@ -105,8 +106,7 @@ int conclude_as_leader(const LaunchFiles& files, const LaunchTerms& terms, bool 
     Aftermath(files, files.read_roster().value().cluster).await_agents(terms.lease);
     files.mark(Marker::abandoned);
   }
-  JobStore store(files.folder(), files.launch());
-  close_inbox(store);
+  Inbox(files.folder(), files.launch()).close();
   files.tidy();
   return conclude(files.folder(), files.launch(), style);
 }

@@ -8,6 +8,7 @@
 
 #include "io/formats/quantities.hpp"
 #include "io/journal/file.hpp"
+#include "io/journal/inbox.hpp"
 #include "io/journal/liveness.hpp"
 #include "jobs/input_error.hpp"
 #include "mpi_agents/mpi/doorbell.hpp"
@@ -185,14 +186,12 @@ class Supervisor {
 
   // Closes the inbox. A job may have come in as the last one ended.
   bool all_jobs_were_posted() const {
-    JobStore store(files_.folder(), files_.launch());
-    close_inbox(store);
-    return store.jobs()->size() <= files_.read_bulletin().posted_jobs;
+    return Inbox(files_.folder(), files_.launch()).close() <= files_.read_bulletin().posted_batches;
   }
 
   void begin_relaunch() {
-    JobStore store(files_.folder(), files_.launch());
-    close_inbox(store);
+    Inbox(files_.folder(), files_.launch()).close();
+    const JobStore store(files_.folder(), files_.launch(), 1);
     std::vector<Job> jobs;
     for (JobId job; job < store.jobs()->size() && !store.inheritance(job).submitted; ++job.value)
       jobs.push_back((*store.jobs())[job]);
@@ -216,13 +215,6 @@ void enter_launch(LaunchTerms& terms, const LaunchInfo& info) {
   if (terms.started_at > Seconds{0}) terms.settings.stop_at -= info.started_at - terms.started_at;
   terms.started_at = info.started_at;
   terms.settings.launched = info.launched;
-}
-
-void close_inbox(JobStore& store) {
-  try {
-    while (!store.close()) continue;
-  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): a full disk takes no job either.
-  }
 }
 
 void undo_launch(const LaunchFiles& files) {

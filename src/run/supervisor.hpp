@@ -16,9 +16,6 @@ int supervise(const RunFolder& folder, Brief brief, Deployment deployment, Summa
 // Fills in what begin_launch has settled.
 void enter_launch(LaunchTerms& terms, const LaunchInfo& info);
 
-// Afterwards the store holds every job that the launch has accepted, and accepts no more.
-void close_inbox(JobStore& store);
-
 // Leaves the folder as it was before a launch that never began.
 void undo_launch(const LaunchFiles& files);
 

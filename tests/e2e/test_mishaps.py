@@ -57,8 +57,8 @@ def test_a_resume_gives_the_result_of_a_clean_run(weft, seed):
 
     def resume():
         weft.write("job.json", pipeline.job())
-        return weft.start("run", "job.json", "--out=out", "--resume", "--agents", chance.randint(1, 3), "--cpus=2",
-                          "--window", chance.choice(["shared", "rma", "message"]))
+        return weft.start("run", "job.json", "--out=out", "--resume", "--agents", chance.randint(1, 3),
+                          "--cpus=2", "--window", chance.choice(["shared", "rma", "message"]))
 
     mishaps = [lambda: process.send_signal(signal.SIGINT), lambda: process.kill(),
                lambda: kill_an_agent(weft, chance), lambda: weft("cancel", "out", status=None)]

@@ -5,6 +5,7 @@
 
 #include "io/formats/quantities.hpp"
 #include "io/journal/file.hpp"
+#include "io/journal/inbox.hpp"
 #include "io/journal/journal_format.hpp"
 #include "io/journal/journal_scanner.hpp"
 #include "io/journal/launch_file.hpp"
@@ -247,15 +248,20 @@ TEST_F(Launch, OnAnotherHostItLivesWhileItsPulseIsRenewed) {
 
 TEST_F(Launch, SubmittingAndClosingNeverBothSucceedUnseen) {
   launch({chain()});
-  JobStore inbox(folder, 1);
-  const auto before = inbox.jobs();
-  JobStore late(folder, 1);
-  EXPECT_TRUE(JobStore(folder, 1).submit({job({{"x"}}, {}, "extra")}));
-  EXPECT_FALSE(inbox.close());
-  EXPECT_EQ(inbox.jobs()->at(1).name(), "extra");
+  JobStore store(folder, 1);
+  const auto before = store.jobs();
+  Inbox watcher(folder, 1);
+  for (std::size_t count = 2; count < 20; ++count) {
+    EXPECT_EQ(Inbox(folder, 1).submit({job({{"x"}}, {}, "extra")}), count);
+    if (count % 5 == 0) EXPECT_EQ(watcher.batch_count(), count);
+  }
+  EXPECT_EQ(Inbox(folder, 1).close(), 19U);
+  EXPECT_FALSE(watcher.submit({job({{"y"}}, {}, "late")}));
+  EXPECT_EQ(watcher.close(), 19U);
+  store.refresh();
+  EXPECT_EQ(store.jobs()->size(), 19U);
+  EXPECT_EQ(store.jobs()->back().name(), "extra");
   EXPECT_EQ(before->size(), 1U);
-  EXPECT_TRUE(inbox.close());
-  EXPECT_FALSE(late.submit({job({{"y"}}, {}, "late")}));
 }
 
 TEST_F(Launch, ADamagedJobStoreIsRefused) {

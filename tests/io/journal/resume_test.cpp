@@ -1,6 +1,7 @@
 #include "io/formats/quantities.hpp"
 #include "io/journal/chronicle.hpp"
 #include "io/journal/file.hpp"
+#include "io/journal/inbox.hpp"
 #include "jobs/fingerprint.hpp"
 #include "jobs/input_error.hpp"
 #include "jobs/ledger/state_names.hpp"
@@ -147,14 +148,15 @@ TEST_F(Resume, ARelaunchKeepsFailuresAndCountsLosses) {
 TEST_F(Resume, SubmittedJobsComeBackWithTheirTerms) {
   launch({chain()});
   const Job extra = job({{"x"}, {"y"}}, {.deadline = Seconds(9)}, "extra");
-  JobStore store(folder, 1);
-  ASSERT_TRUE(store.submit({extra}));
+  ASSERT_TRUE(Inbox(folder, 1).submit({extra}));
+  const JobStore store(folder, 1);
   AttemptRecord success = attempt(0, 1, 2);
   success.begun.task = ref(0, 1);
   write({success});
   launch({chain()});
   launch({job({{"first"}}, {}, "first"), chain()});
-  ASSERT_TRUE(JobStore(folder, current).submit({extra}, true));
+  EXPECT_TRUE(JobStore(folder, current).has_come_back(extra));
+  EXPECT_FALSE(JobStore(folder, current).has_come_back(chain()));
   const Replay replay(folder, current);
   ASSERT_EQ(replay.ledger().jobs().size(), 3U);
   EXPECT_EQ(replay.ledger().jobs()[2].terms.due(), store.jobs()->at(1).terms.due());

@@ -65,16 +65,6 @@ TEST_F(Contended, WhoeverCountsTheLastParentSeesWhatAllOfThemWrote) {
   EXPECT_EQ(sums, std::vector(words, rivals * (rivals + 1) / 2));
 }
 
-TEST_F(Contended, AMinimumNeverRises) {
-  contend(~Word{0}, [&](std::size_t self) {
-    for (Word bound = 5000 + self; bound >= rivals; bound -= rivals) {
-      apply(Kind::fetch_min, 0, bound);
-      ASSERT_LE(apply(Kind::read, 0), bound);
-    }
-  });
-  EXPECT_EQ(apply(Kind::read, 0), rivals);
-}
-
 // A lost ring would leave them all asleep for a day.
 TEST_F(Contended, ATurnThatIsPassedOnByDoorbellIsNeverLost) {
   constexpr Word turns = 100 * rivals;

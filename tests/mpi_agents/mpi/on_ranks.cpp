@@ -99,13 +99,12 @@ TEST_P(OnRanks, EachCountIsSeenOnce) {
   EXPECT_EQ(sum_over_ranks(std::reduce(fetched.begin(), fetched.end())), total * (total - 1) / 2);
 }
 
-TEST_P(OnRanks, MinimumIsUnsignedAndAddingWraps) {
+TEST_P(OnRanks, AddingWraps) {
   constexpr Word high = Word{1} << 63;
   post(high + 9);
-  apply({{last, Kind::fetch_min, 1, 0, 7 + self}, {last, Kind::fetch_add, 1, 2, ~Word{0}}});
-  apply({{last, Kind::fetch_min, 1, 0, high}, {last, Kind::fetch_min, 1, 1, ~Word{0}}});
+  apply({{last, Kind::fetch_add, 1, 1, ~Word{0}}});
   session->barrier();
-  EXPECT_EQ(apply({{last, Kind::read, 3, 0}}), (std::vector<Word>{7, high + 9, high + 9 - session->size()}));
+  EXPECT_EQ(apply({{last, Kind::read, 2, 0}}), (std::vector<Word>{high + 9, high + 9 - session->size()}));
 }
 
 TEST_P(OnRanks, ResultsFollowTheOrderOfTheOperationsAndAResetReplacesTheWords) {

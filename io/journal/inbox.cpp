@@ -1,0 +1,62 @@
+#include "io/journal/inbox.hpp"
+
+#include <algorithm>
+#include <system_error>
+
+#include "io/formats/quantities.hpp"
+#include "io/journal/file.hpp"
+#include "io/journal/job_batch.hpp"
+#include "io/journal/launch.hpp"
+
+namespace weft {
+
+void Inbox::note_last(std::size_t number) {
+  const std::string path = folder_.batch_file(launch_, number);
+  const auto image = map_file(path);
+  closed_ = image && read_batch(*image, path).closes;
+  count_ = closed_ ? number : number + 1;
+}
+
+std::size_t Inbox::batch_count() {
+  if (closed_) return count_;
+  std::size_t end = count_;
+  for (std::size_t stride = 1; stride > 0;) {
+    const bool is_there = file_exists(folder_.batch_file(launch_, end + stride - 1));
+    if (is_there) end += stride;
+    stride = is_there ? 2 * stride : stride / 2;
+  }
+  if (end > count_) note_last(end - 1);
+  return count_;
+}
+
+bool Inbox::append(const auto& write) {
+  for (batch_count(); !closed_; note_last(count_)) {
+    if (write(folder_.batch_file(launch_, count_))) return true;
+  }
+  return false;
+}
+
+std::optional<std::size_t> Inbox::submit(std::vector<Job> jobs) {
+  const LaunchInfo info = read_launch(folder_, launch_);
+  const Seconds now = std::max(info.launched, unix_time_now() - info.started_at);
+  std::vector<Inheritance> inherited;
+  for (Job& job : jobs) {
+    inherited.push_back({.submitted = true, .deadline_at = job.terms.deadline_at});
+    job.terms.arrival += now;
+    settle_deadline(job.terms, info.started_at);
+  }
+  if (!append([&](const std::string& path) { return write_batch(path, jobs, inherited); }))
+    return std::nullopt;
+  return ++count_;
+}
+
+std::size_t Inbox::close() {
+  try {
+    append(write_closing_batch);
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): a full disk takes no job either.
+  }
+  closed_ = true;
+  return count_;
+}
+
+}  // namespace weft

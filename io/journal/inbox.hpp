@@ -1,0 +1,35 @@
+// The writing end of a launch's job store. Its cost does not grow with the batches that are there already.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "io/journal/run_folder.hpp"
+#include "jobs/job.hpp"
+
+namespace weft {
+
+class Inbox {
+ public:
+  Inbox(RunFolder folder, LaunchId launch) : folder_(std::move(folder)), launch_(launch) {}
+
+  // How many batches of jobs there are now, the launch's own included.
+  std::size_t batch_count();
+  // Appends a batch, synced, with arrivals counted from now, and returns the count that includes it. Nothing
+  // if the launch takes no more jobs.
+  std::optional<std::size_t> submit(std::vector<Job> jobs);
+  // Makes every later `submit` fail, and returns the final count.
+  std::size_t close();
+
+ private:
+  // `write` is given the first free name, and returns false if another writer was sooner.
+  bool append(const auto& write);
+  void note_last(std::size_t number);
+
+  RunFolder folder_;
+  LaunchId launch_;
+  std::size_t count_ = 1;
+  bool closed_ = false;
+};
+
+}  // namespace weft
