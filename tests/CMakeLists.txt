@@ -30,3 +30,5 @@ PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe")
 # The MPI program that e2e/test_library.py launches.
 add_executable(library_user e2e/library_user.cpp sanitizers/mpi_leaks.cpp)
 target_link_libraries(library_user PRIVATE weft::weft)
+
+add_subdirectory(fuzz)

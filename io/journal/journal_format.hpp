@@ -68,6 +68,7 @@ class Encoder {
     put(value);
   }
   void moment(Seconds time) { put(time); }
+  void require(bool /*holds*/) {}
 
  private:
   template <class Whole>
@@ -107,11 +108,14 @@ class Decoder {
   template <class Enum>
   void choice(Enum& value, Enum last) {
     get(value);
-    if (value > last) reject();
+    require(value <= last);
+  }
+  void require(bool holds) {
+    if (!holds) reject();
   }
   [[gnu::always_inline]] void moment(Seconds& time) {
     get(time);
-    if (!(std::abs(time.count()) < farthest_moment)) reject();
+    require(std::abs(time.count()) < farthest_moment);
   }
 
  private:
@@ -164,6 +168,7 @@ void code(auto& coder, MaybeConst<StartRecord> auto& start) {
   coder.moment(start.start);
   coder(start.predicted);
   code(coder, start.granted);
+  coder.require(Tokens{}.fits_in(start.granted));
 }
 
 void code(auto& coder, MaybeConst<AttemptRecord> auto& attempt) {
@@ -198,6 +203,7 @@ void code(auto& coder, MaybeConst<AgentRecord> auto& agent) {
   coder.choice(agent.role, Role::controller);
   coder(agent.region, agent.ended, agent.pid, agent.board_ops, agent.board_ops_served, agent.host);
   code(coder, agent.capacity);
+  coder.require(Tokens{}.fits_in(agent.capacity));
 }
 
 }  // namespace weft::journal_format

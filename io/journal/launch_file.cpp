@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <iomanip>
 #include <sstream>
@@ -48,27 +49,31 @@ Seconds restart_clock(const RunFolder& folder) {
 LaunchFile read_launch_file(const RunFolder& folder, LaunchId launch) {
   const std::string path = folder.launch_file(launch, "info");
   std::istringstream lines(read_whole_file(path).value_or(""));
+  const auto require = [&](bool sound) {
+    if (!sound) throw InputError(path, 0, "is missing or damaged, so this run cannot be read");
+  };
   const auto next = [&](std::string_view key, char end = '\n') {
     std::string line;
-    if (!std::getline(lines, line, end) || !line.starts_with(key) || line.size() == key.size()) {
-      throw InputError(path, 0, "is missing or damaged, so this run cannot be read");
-    }
+    require(std::getline(lines, line, end) && line.starts_with(key) && line.size() > key.size());
     return line.substr(key.size() + 1);
   };
-  const auto number = [&](std::string_view key) { return std::strtod(next(key).c_str(), nullptr); };
+  const auto number = [&](std::string_view key, double least = -1e30, double most = 1e30) {
+    const std::optional<double> value = to_number(next(key));
+    require(value && *value >= least && *value <= most);
+    return *value;
+  };
 
   if (number("weft-launch") > version) throw InputError(path, 0, "was written by a later version of Weft");
   LaunchFile file{.holder = next("holder")};
   LaunchInfo& info = file.info;
-  const std::string mode = next("mode");
-  for (const Mode known : {Mode::run, Mode::emulate, Mode::simulate}) {
-    if (mode == name_of(known)) info.mode = known;
-  }
+  const auto* const mode = std::ranges::find(mode_names, next("mode"));
+  require(mode != mode_names.end());
+  info.mode = static_cast<Mode>(mode - mode_names.begin());
   info.policy = next("policy");
   info.started_at = Seconds(number("started_at"));
   info.launched = Seconds(number("launched"));
-  info.max_failures = static_cast<std::uint32_t>(number("max_failures"));
-  info.time_scale = number("time_scale");
+  info.max_failures = static_cast<std::uint32_t>(number("max_failures", 0, ~0U));
+  info.time_scale = number("time_scale", 0);
   for (std::string key, name; lines.peek() == 'd' && lines >> key >> name;)
     lines >> std::quoted(info.job_defaults[name]) >> std::ws;
   info.resume_command = next("resume", '\0');

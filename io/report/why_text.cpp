@@ -112,7 +112,10 @@ class Explainer {
     for (const AgentAccount& agent : ledger_.agents())
       free.push_back(agent.buried ? Tokens{} : agent.record.capacity);
     if (free.empty()) return "is waiting for the agents to start";
-    for (const OpenAttempt& open : running_) free[open.agent] -= open.begun.granted;
+    for (const OpenAttempt& open : running_) {
+      Tokens& room = free[open.agent];
+      room = open.begun.granted.fits_in(room) ? room - open.begun.granted : Tokens{};
+    }
     const auto roomy = std::ranges::find_if(free, [&](const Tokens& room) { return need.fits_in(room); });
     if (roomy == free.end()) {
       return fmt::format(

@@ -66,12 +66,22 @@ void Gate::leave() {
     const bool recorded = flush();
     if (follow_ups_.empty()) {
       for (Assignment& assignment : starts_) {
-        recorded ? executor_->start(std::move(assignment)) : end_unstarted(assignment.slot);
+        recorded ? hand_to_executor(std::move(assignment)) : end_unstarted(assignment.slot);
       }
       starts_.clear();
       if (follow_ups_.empty()) return;
     }
     for (const Callback& follow_up : std::exchange(follow_ups_, {})) follow_up();
+  }
+}
+
+void Gate::hand_to_executor(Assignment&& assignment) {
+  const std::uint32_t slot = assignment.slot;
+  try {
+    executor_->start(std::move(assignment));
+  } catch (const std::system_error& error) {  // The host has no OS thread or descriptor left.
+    stop_over(fmt::format("cannot start a task: {}", error.what()));
+    end_unstarted(slot);
   }
 }
 

@@ -56,6 +56,7 @@ class Gate final : public Clock, public Journal, public Executor {
 
  private:
   void leave();
+  void hand_to_executor(Assignment&& assignment);
   bool write_journal();
   void stop_over(const std::string& cause);
   void end_unstarted(std::uint32_t slot);

@@ -10,6 +10,8 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("WEFT_BINARY", ROOT / "build" / "weft")).resolve()
+SANITIZED = "WEFT_SANITIZED" in os.environ
+TIMEOUT = 900 if SANITIZED else 120
 
 
 def until(condition, timeout=60):
@@ -34,7 +36,7 @@ def children_of(pid):
 
 
 class Background(subprocess.Popen):
-    def finish(self, status=0, timeout=120):
+    def finish(self, status=0, timeout=TIMEOUT):
         """Waits for the end, checks the exit status, and returns all that was printed."""
         output = self.communicate(timeout=timeout)[0]
         assert self.returncode == status, (self.returncode, output)
@@ -50,7 +52,7 @@ class Weft:
         self.env = {**os.environ, "XDG_STATE_HOME": str(folder / "state"),
                     "PATH": f"{BINARY.parent}:{os.environ['PATH']}"}
 
-    def __call__(self, *words, status=0, timeout=120, **options):
+    def __call__(self, *words, status=0, timeout=TIMEOUT, **options):
         """Runs weft to its end, and checks the exit status unless `status` is None."""
         options = {"cwd": self.folder, "env": self.env, "text": True, **options}
         result = subprocess.run(self.command(words), capture_output=True, timeout=timeout, **options)

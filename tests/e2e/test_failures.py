@@ -119,5 +119,15 @@ def test_a_death_on_the_first_task_of_a_thread_costs_the_rest_no_retry(weft, opt
     assert sorted(invariants.check(weft.folder / "out").attempts.outcome) == ["done"] * 100 + ["lost"]
 
 
+def test_an_agent_with_no_descriptor_left_for_another_slot_stops_in_order(weft):
+    squeeze = "prlimit --pid $PPID --nofile=$(( $(ls /proc/$PPID/fd | wc -l) + 8 ))"
+    job = weft.write("job.json", {"tasks": [{"name": "squeeze", "command": squeeze},
+                                            {"after": "squeeze", "array": "1-40", "command": "sleep 1"}]})
+    stopped = weft("run", job, "--cpus", 40, "--out", "run", status=3)
+    assert "Too many open files" in stopped.stderr and "terminate" not in stopped.stderr
+    assert "lost" not in set(invariants.check(weft.folder / "run").attempts.outcome)
+    weft("run", job, "--cpus", 40, "--out", "run", "--resume")
+
+
 def test_ranks_start_in_an_empty_environment(weft):
     weft("run", "--agents", 2, "--", "/bin/true", env={})

@@ -1,12 +1,11 @@
 """Input past a stated limit is refused before it is expanded, within a cap on memory."""
 
-import os
 import resource
 
 import pytest
+from conftest import SANITIZED
 
-pytestmark = pytest.mark.skipif("WEFT_SANITIZED" in os.environ,
-                                reason="a sanitizer maps terabytes of address space")
+pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitizer maps terabytes of address space")
 
 TASKS = "more than the limit of 50000000 tasks"
 EDGES = "more than the limit of 200000000 edges"

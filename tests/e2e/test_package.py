@@ -8,9 +8,11 @@ import subprocess
 
 import pytest
 
-from conftest import BINARY, ROOT
+from conftest import BINARY, ROOT, SANITIZED
 from help_texts import all_helps, options_in
 from test_tasks import AS_ROOT
+
+pytestmark = pytest.mark.skipif(SANITIZED, reason="the installed library would need a sanitizer's runtime")
 
 
 def call(*words, cwd):

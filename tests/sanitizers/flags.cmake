@@ -12,5 +12,5 @@ else()
   message(FATAL_ERROR "WEFT_SANITIZE is address or thread")
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE -O0)  # Optimising would cost more time than it saves the tests.
-add_compile_options(${sanitizers} -gline-tables-only)
+add_compile_options(${sanitizers} -gline-tables-only -w)  # Warnings are for `./dev lint` to judge.
 add_link_options(${sanitizers})

@@ -11,6 +11,7 @@ common="log_path=$reports/report:external_symbolizer_path=$(command -v llvm-symb
 export ASAN_OPTIONS="$common:detect_stack_use_after_return=1:${ASAN_OPTIONS:-}"
 export UBSAN_OPTIONS="$common:print_stacktrace=1:halt_on_error=1:${UBSAN_OPTIONS:-}"
 export TSAN_OPTIONS="$common:ignore_noninstrumented_modules=1:${TSAN_OPTIONS:-}"
+export OMP_TOOL_LIBRARIES=/usr/lib/llvm-19/lib/libarcher.so # Tells the thread sanitizer how OpenMP synchronises.
 export WEFT_BINARY=$build/weft WEFT_SANITIZED=1
 export WEFT_SEEDS=${WEFT_SEEDS:-20} # A simulation is thirty times as slow.
 

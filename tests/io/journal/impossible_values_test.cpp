@@ -4,6 +4,7 @@
 #include "io/journal/job_batch.hpp"
 #include "io/report/exports.hpp"
 #include "io/report/status_text.hpp"
+#include "io/report/why_text.hpp"
 #include "jobs/input_error.hpp"
 #include "tests/io/journal/scratch_run.hpp"
 
@@ -13,7 +14,7 @@ namespace {
 using namespace sample;
 using Impossible = ScratchRun;
 
-TEST_F(Impossible, ARecordAtNoMomentCountsAsDamage) {
+TEST_F(Impossible, ARecordAtNoMomentOrWithNegativeTokensCountsAsDamage) {
   launch({chain()});
   write({attempt(0, 0, 1)});
   for (const double time : {unstated.count(), never.count(), -1e300}) {
@@ -21,13 +22,16 @@ TEST_F(Impossible, ARecordAtNoMomentCountsAsDamage) {
     write({attempt(1, 1, time)});
     write({event(EventKind::withdrawal, 0, time)});
   }
+  AttemptRecord owing = attempt(1, 1, 2);
+  owing.begun.granted.io = -1;
+  write({owing});
   const Replay replay = replay_finished(folder, 1);
   EXPECT_EQ(replay.ledger().totals().count, 1U);
   EXPECT_EQ(replay.ledger().state(ref(1)), TaskState::pending);
 }
 
 TEST_F(Impossible, HugeGrantsAndTimesAreStillAddedUp) {
-  launch({chain()});
+  launch({job({{"a"}, {"b"}, {"ready"}})});
   StartRecord greedy = start(1, 0);
   greedy.granted.memory_bytes = unlimited;
   StartRecord second = greedy;
@@ -36,6 +40,7 @@ TEST_F(Impossible, HugeGrantsAndTimesAreStillAddedUp) {
   Replay replay(folder, 1);
   replay.refresh();
   EXPECT_NE(status_text(replay, Liveness::live, Seconds{1}).find(" 2/0 "), std::string::npos);
+  EXPECT_NE(why_text(replay, "ready", true, Seconds{1}).find("waiting for tokens"), std::string::npos);
   write_trace(root + "/trace", RunRecord(replay));
   EXPECT_NE(read_whole_file(root + "/trace")->find(R"("dur":1125899906842624000000,)"), std::string::npos);
 }
@@ -55,6 +60,17 @@ TEST_F(Impossible, ABatchThatDoesNotMatchItsLenderIsRefused) {
   write_batch(folder.batch_file(3, 0), std::array{chain()}, std::array{Inheritance{too_many}}, 1);
   EXPECT_THROW(JobStore(folder, 2), InputError);
   EXPECT_THROW(JobStore(folder, 3), InputError);
+}
+
+TEST_F(Impossible, ALaunchFileWithADamagedValueIsRefused) {
+  launch({chain()});
+  const std::string path = folder.launch_file(1, "info"), sound = *read_whole_file(path);
+  for (const std::string line :
+       {"started_at nan", "launched 1x", "max_failures -1", "time_scale -1", "mode ru"}) {
+    const std::size_t at = sound.find('\n' + line.substr(0, line.find(' '))) + 1;
+    replace_file(path, sound.substr(0, at) + line + sound.substr(sound.find('\n', at)));
+    EXPECT_THROW(read_launch(folder, 1), InputError) << line;
+  }
 }
 
 TEST_F(Impossible, AnObservationThatCannotBeIsLeftOut) {
