@@ -74,13 +74,14 @@ CASES = [
     Case("An array", 1_000_000, array_of("command: 'gzip part{}'"),
          [CHECK, f"{EMULATE} --dry-run", EMULATE, *AFTERWARDS, "weft wait run", "weft logs run"]),
     Case("An array, on two ranks", 100_000, array_of("work: 1"),
-         [f"weft run $JOB --emulate 0 --agents 2 --window {kind}" for kind in ("shared", "rma", "message")]),
+         [f"weft run $JOB --emulate 0 --agents 2 --window {kind}" for kind in ("shared", "rma", "message")]
+         + ["weft run $JOB --emulate 0 --agents 2 --policy reserve --deadline 9h"]),
     Case("A random graph, as a DAG file", 100_000, {"graph.dag": shapes.dag},
          [*ALL, f"{EMULATE} --resume --rerun 't1*'", "weft report run --trace --csv",
           f"{SIMULATE} --kill 1@10s", "weft scale $JOB --agents 2,128 --out study"]),
     Case("A random graph, on two ranks", 20_000, {"graph.dag": shapes.dag},
          [f"weft run $JOB --emulate 0 --agents 2 --{option}" for option in
-          ("window shared", "window rma", "window message", "policy meta", "policy reserve --deadline 9h")]),
+          ("window shared", "window rma", "window message", "policy meta", "policy fifo-llf")]),
     Case("A thousand types", 20_000, {"typed.json": shapes.typed, "speeds.json": shapes.speeds_by_type},
          [SIMULATE, *("weft simulate $JOB --cluster speeds.json" + rule for rule in RULES)], 5),
     Case("A type for each task", 20_000, {"types.json": shapes.all_types},

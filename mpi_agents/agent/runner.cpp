@@ -88,18 +88,7 @@ std::size_t Runner::pool_room() const {
   return executor.pool_limit() - std::min(active_, executor.pool_limit());
 }
 
-NodeState Runner::node() {
-  occupants_.clear();
-  for (const auto& slot : slots_) {
-    if (slot->phase != Slot::Phase::running && slot->phase != Slot::Phase::awaiting_inputs) continue;
-    const StartRecord& begun = slot->begun;
-    occupants_.push_back({.held = begun.granted,
-                          .expected_end = begun.start + slot->expected,
-                          .known = is_stated(begun.predicted),
-                          .started = begun.start});
-  }
-  return {context_.now, capacity_, free_, pool_room(), occupants_};
-}
+NodeState Runner::node() const { return {context_.now, capacity_, free_, pool_room(), occupants_}; }
 
 void Runner::accept(Held held) {
   if (winding_down_ || is_dropped(held.ref.job)) return leave(held.thread);
@@ -184,11 +173,22 @@ void Runner::occupy(std::uint32_t number) {
   Slot& slot = *slots_[number];
   free_ -= slot.begun.granted;
   ++active_;
+  slot.place = occupants_.size();
+  occupants_.emplace_back();
+  occupied_.push_back(number);
   last_start_ = context_.now;
   if (slot.held.inputs.arrive <= context_.now) return launch(number);
   slot.phase = Slot::Phase::awaiting_inputs;
   slot.begun.start = slot.held.inputs.arrive;
   slot.timer.set(slot.held.inputs.arrive);
+  describe_occupant(slot);
+}
+
+void Runner::describe_occupant(const Slot& slot) {
+  occupants_[slot.place] = {.held = slot.begun.granted,
+                            .expected_end = slot.begun.start + slot.expected,
+                            .known = is_stated(slot.begun.predicted),
+                            .started = slot.begun.start};
 }
 
 void Runner::launch(std::uint32_t number) {
@@ -199,6 +199,7 @@ void Runner::launch(std::uint32_t number) {
   // Not `now`: on shared memory, a parent may have ended on another agent since that was read.
   begun.start = context_.ports.clock.now();
   begun.ready = std::min(begun.ready, begun.start);
+  describe_occupant(slot);
   slow_starts_ += begun.start - begun.ready > slow_start ? 1 : 0;
   context_.ports.journal.append(begun);
   context_.ports.executor.start({number, &(*slot.graphs)[begun.task.job], begun.task, begun.attempt,
@@ -269,6 +270,12 @@ void Runner::on_ended(std::uint32_t number, const Ending& ending) {
 }
 
 void Runner::vacate(std::uint32_t number) {
+  const std::size_t place = slots_[number]->place;
+  slots_[occupied_.back()]->place = place;
+  occupants_[place] = occupants_.back();
+  occupied_[place] = occupied_.back();
+  occupants_.pop_back();
+  occupied_.pop_back();
   free_ += slots_[number]->begun.granted;
   --active_;
 }

@@ -60,7 +60,7 @@ class Runner {
   std::size_t pool_room() const;
   bool has_room() const { return free_.millicpus > 0 && pool_room() > 0; }
   // Valid until the runner changes.
-  NodeState node();
+  NodeState node() const;
   Admission& admission() { return *admission_; }
   // Of the last few attempts; `never` if there is nothing to go by.
   Seconds recent_duration() const { return recent_duration_; }
@@ -83,6 +83,7 @@ class Runner {
     double reward = 0;
     std::uint32_t failures = 0;
     std::uint32_t mishaps = 0;  // Evictions and losses, which spend no retry.
+    std::size_t place = 0;      // Among the occupants, while it holds tokens.
     Timer timer;
   };
 
@@ -93,6 +94,7 @@ class Runner {
   void launch(std::uint32_t number);
   void on_timer(std::uint32_t number);
   bool deserves_another(Slot& slot, const Ending& ending);
+  void describe_occupant(const Slot& slot);
   void vacate(std::uint32_t number);
   void release(std::uint32_t number);
   void drop(JobId job);
@@ -109,6 +111,7 @@ class Runner {
   std::deque<Held> queue_;
   std::vector<Finished> finished_;
   std::vector<Occupant> occupants_;
+  std::vector<std::uint32_t> occupied_;  // The slot of each occupant.
   std::set<JobId> dropped_;
   std::size_t active_ = 0;  // Slots that hold tokens.
   std::uint32_t last_thread_ = 0;

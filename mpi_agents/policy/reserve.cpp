@@ -72,7 +72,7 @@ class Reserve final : public Policy {
   Activity choose() override {
     co_await spread_news();
     forget_dropped();
-    if (worker_.runner.has_room()) co_await advance_all(crowded_out_, most_misfits);
+    co_await advance_all(crowded_out_, most_misfits);
     co_await advance_all(waiting_, std::numeric_limits<std::size_t>::max());
     while (!to_come_.empty() && plan_.graph(to_come_.front()).terms.arrival <= now() + skew) {
       postings_.push_back({to_come_.front()});
@@ -203,6 +203,7 @@ class Reserve final : public Policy {
   // Moves each thread to the place for its new state, until `misfits` have stayed.
   Activity advance_all(std::list<ReservedThread>& threads, std::size_t misfits) {
     for (auto thread = threads.begin(); thread != threads.end() && misfits > 0;) {
+      if (&threads == &crowded_out_ && !worker_.runner.has_room()) co_return;
       bool started = false;
       co_await advance(*thread, started);
       const auto current = thread++;
