@@ -56,11 +56,14 @@ std::size_t JobStore::batches_within(std::size_t job_count) const {
   return std::ranges::upper_bound(batch_ends_, job_count) - batch_ends_.begin();
 }
 
-bool JobStore::has_come_back(const Job& job) const {
-  for (std::size_t known = 0; known < batch_ends_.front(); ++known) {
-    if (inherited_[known].carried && same_graph((*jobs_)[known], job)) return true;
+bool JobStore::has_come_back(const Job& job) {
+  if (!carried_graphs_) {
+    carried_graphs_.emplace();
+    for (std::size_t known = 0; known < batch_ends_.front(); ++known) {
+      if (inherited_[known].carried) carried_graphs_->insert(as_text((*jobs_)[known].image().bytes));
+    }
   }
-  return false;
+  return carried_graphs_->contains(as_text(job.image().bytes));
 }
 
 void JobStore::create(const RunFolder& folder, LaunchId launch, std::span<const Job> jobs,

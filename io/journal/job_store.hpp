@@ -3,7 +3,10 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
+#include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "io/journal/run_folder.hpp"
@@ -26,7 +29,7 @@ class JobStore {
   // How many batches the first `job_count` jobs make up.
   std::size_t batches_within(std::size_t job_count) const;
   // Whether an equal job was submitted to an earlier launch, and is in the first batch for that.
-  bool has_come_back(const Job& job) const;
+  bool has_come_back(const Job& job);
 
   // For begin_launch. Graphs equal to those of `earlier` are not written again.
   static void create(const RunFolder& folder, LaunchId launch, std::span<const Job> jobs,
@@ -41,6 +44,7 @@ class JobStore {
   std::vector<std::size_t> batch_ends_;  // The count of jobs after each.
   std::shared_ptr<std::vector<Job>> jobs_;
   std::vector<Inheritance> inherited_;
+  std::optional<std::unordered_set<std::string_view>> carried_graphs_;
 };
 
 }  // namespace weft

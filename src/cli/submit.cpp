@@ -44,7 +44,7 @@ int submit_command(const Arguments& words) {
     require_runnable(jobs, roster->cluster, roster->settings);
     // A task that submits may be running for the second time.
     if (is_called_by_a_task_of(folder)) {
-      const JobStore first(folder, launch, 1);
+      JobStore first(folder, launch, 1);
       std::erase_if(jobs, [&](const Job& job) { return first.has_come_back(job); });
     }
     const auto stored = jobs.empty() ? 0 : Inbox(folder, launch).submit(jobs);
