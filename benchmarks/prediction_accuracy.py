@@ -9,6 +9,8 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
+from costs import WEFT
+
 
 class Logged(NamedTuple):
     number: int
@@ -73,7 +75,7 @@ def report_logs(weft: Path, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds transcoding/{train,test}.tsv and swf/*.swf")
-    parser.add_argument("--weft", type=Path, default=Path(__file__).resolve().parents[1] / "build" / "weft")
+    parser.add_argument("--weft", type=Path, default=WEFT)
     options = parser.parse_args()
     report_tables(options.weft, options.data / "transcoding")
     print()

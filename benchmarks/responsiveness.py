@@ -15,7 +15,9 @@ from pathlib import Path
 
 import h5py
 
-EMPTY_MPI = "#include <mpi.h>\nint main(void) { MPI_Init(0, 0); return MPI_Finalize(); }\n"
+from costs import WEFT
+
+EMPTY_MPI = Path(__file__).resolve().with_name("empty_mpi.cpp")
 
 
 def median_seconds(words: list[str], repeats: int = 7) -> float:
@@ -28,7 +30,7 @@ def median_seconds(words: list[str], repeats: int = 7) -> float:
 
 
 def report_start_up(weft: str, spread: list[str]) -> None:
-    subprocess.run(["mpicc", "-xc", "-o", "empty", "-"], input=EMPTY_MPI, text=True, check=True)
+    subprocess.run(["mpicc", "-xc", "-o", "empty", EMPTY_MPI], check=True)
     hosts = ["-host", spread[-1]] if "--hosts" in spread else []
     empty = median_seconds(["mpirun", "--allow-run-as-root", "--oversubscribe", *hosts, "-n", "3", "./empty"])
     print(f"Start and end, one agent: {median_seconds([weft, 'run', '--', 'true']):.3f} s")
@@ -88,7 +90,7 @@ def report_waiting(weft: str, spread: list[str], seconds: float = 4) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--weft", type=Path, default=Path(__file__).resolve().parents[1] / "build" / "weft")
+    parser.add_argument("--weft", type=Path, default=WEFT)
     parser.add_argument("--hosts", help="three hosts that see the current folder")
     parser.add_argument("--long-parent", type=float, default=15, help="seconds")
     options = parser.parse_args()
