@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "jobs/item.hpp"
+#include "jobs/paths.hpp"
 #include "jobs/shell/item_references.hpp"
 #include "jobs/shell/scripts.hpp"
 #include "jobs/shell/simple_commands.hpp"
@@ -12,17 +12,6 @@ namespace {
 
 // Parts the base folder from one that holds the item, which may turn out to be absolute.
 constexpr std::string_view cwd_mark = "/./";
-
-std::string expand_cwd(std::string_view stored, const Item& item) {
-  const std::size_t mark = stored.find(cwd_mark);
-  if (mark == std::string_view::npos) return std::string(stored);
-  return path_from(stored.substr(0, std::max<std::size_t>(mark, 1)),
-                   item.fill(stored.substr(mark + cwd_mark.size())));
-}
-
-bool takes_script(std::string_view option) {
-  return option.starts_with('-') && !option.starts_with("--") && option.ends_with('c');
-}
 
 // Fills one task's command, after its folder and environment.
 class ArgvMaker {
@@ -38,10 +27,11 @@ class ArgvMaker {
 
   void from_words() {
     const auto written = split_words(text_);
-    Words words;
-    words.reserve(written.size());
-    for (const auto word : written)
-      words.push_back(is_script(words, word) ? script_in_argv(word) : item_.fill(word));
+    Words words(written.begin(), written.end());
+    const auto script = shell_text_position(words);
+    for (std::size_t at = 0; at < words.size(); ++at)
+      words[at] = at == script && !is_only_item(written[at], item_) ? script_in_argv(written[at])
+                                                                    : item_.fill(written[at]);
     note_scripts(words, command_);
     if (setup_.empty()) {
       command_.argv = std::move(words);
@@ -57,7 +47,8 @@ class ArgvMaker {
       SimpleCommands simple = split_commands(text_, item_, environment_);
       note_scripts(simple, command_);
       if (simple.is_plain && setup_.empty() && traits_.shell.empty() &&
-          same_without_shell(simple.commands.front(), environment_)) {
+          same_without_shell(simple.commands.front(), environment_) &&
+          !(item_.exists && shell_text_position(simple.commands.front()))) {
         command_.argv = std::move(simple.commands.front());
         return;
       }
@@ -66,29 +57,9 @@ class ArgvMaker {
   }
 
  private:
-  // The text of `sh -c TEXT` is a shell string too, unless the item is all of it and so meant as code.
-  bool is_script(const Words& before, std::string_view word) const {
-    if (before.size() < 2 || !takes_script(before.back()) || std::ranges::none_of(before, is_posix_shell))
-      return false;
-    const auto whole = item_.placeholder_at(word, 0);
-    return !whole || whole->length != word.size();
-  }
-
   std::string script_in_argv(std::string_view script) {
     note_scripts(split_commands(script, item_, environment_), command_);
-    return self_contained(script);
-  }
-
-  // Sets the variables in the text, because the shell may be in a container that they do not reach.
-  std::string self_contained(std::string_view script) const {
-    std::string assignments;
-    std::vector<std::string_view> set;
-    for (const Placeholder& found : item_.placeholders_in(script)) {
-      if (found.is_escaped || std::ranges::find(set, found.field) != set.end()) continue;
-      set.push_back(found.field);
-      assignments += item_variable(found.field) + "=" + shell_quoted(found.value) + "; ";
-    }
-    return assignments + with_item_references(script, item_);
+    return with_item_assignments(script, item_);
   }
 
   void run_in_shell(std::string_view script, std::string_view finished_line) {
@@ -101,7 +72,7 @@ class ArgvMaker {
       if (!setup_.empty()) note_scripts(split_commands(setup_, item_, environment_), command_);
       const bool has_variables =
           traits_.shell.empty() && std::ranges::none_of(item_.placeholders_in(whole), &Placeholder::is_part);
-      whole = has_variables ? with_item_references(whole, item_) : self_contained(whole);
+      whole = has_variables ? with_item_references(whole, item_) : with_item_assignments(whole, item_);
     }
     for (const auto word : job_.words(traits_.shell)) argv.push_back(item_.fill(word));
     if (argv.empty()) {
@@ -122,8 +93,6 @@ class ArgvMaker {
   std::string_view text_;
   std::string_view setup_;
 };
-
-bool is_shell_text(CommandKind kind) { return kind == CommandKind::script || kind == CommandKind::line; }
 
 }  // namespace
 
@@ -152,6 +121,13 @@ Command expand_command(const Job& job, TaskId task, std::span<const std::string>
   if (is_shell_text(traits.kind)) maker.from_script();
   if (traits.kind == CommandKind::argv || traits.kind == CommandKind::pmc) maker.from_words();
   return command;
+}
+
+std::string expand_cwd(std::string_view stored, const Item& item) {
+  const std::size_t mark = stored.find(cwd_mark);
+  if (mark == std::string_view::npos) return std::string(stored);
+  return path_from(stored.substr(0, std::max<std::size_t>(mark, 1)),
+                   item.fill(stored.substr(mark + cwd_mark.size())));
 }
 
 std::string stored_cwd(std::string_view base, std::string_view written) {

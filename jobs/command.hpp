@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "jobs/item.hpp"
 #include "jobs/job.hpp"
 
 namespace weft {
@@ -30,6 +31,7 @@ Command expand_command(const Job& job, TaskId task, std::span<const std::string>
 
 // Traits::cwd for a folder that is `written` relative to `base`, and may hold the item.
 std::string stored_cwd(std::string_view base, std::string_view written);
+std::string expand_cwd(std::string_view stored, const Item& item);
 
 // Whether what stands in a program's place is a whole command, such as "gzip -k x".
 bool is_command_line(std::string_view program);

@@ -14,7 +14,8 @@
 
 #include "jobs/descriptor.hpp"
 #include "jobs/fingerprint.hpp"
-#include "jobs/shell/simple_commands.hpp"
+#include "jobs/paths.hpp"
+#include "jobs/strings.hpp"
 #include "jobs/text_index.hpp"
 
 namespace weft {

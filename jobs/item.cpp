@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
+#include "jobs/paths.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {
@@ -11,13 +12,8 @@ namespace {
 auto find_field(const std::vector<std::string_view>& names, std::string_view name) {
   const auto exact = std::ranges::find(names, name);
   if (exact != names.end() || name.size() < 3) return exact;
-  return std::ranges::find_if(names, [&](std::string_view own) {
-    return std::ranges::equal(
-        own, name, [](unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); });
-  });
+  return std::ranges::find(names, lower_case(name), lower_case);
 }
-
-std::string_view without_folder(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 std::string_view without_ending(std::string_view path) {
   const std::size_t dot = path.find_last_of("./");
@@ -37,9 +33,9 @@ struct Part {
 };
 
 constexpr std::array parts{
-    Part{".", "WEFT_PATH_STEM", without_ending}, Part{"/", "WEFT_FILE", without_folder},
+    Part{".", "WEFT_PATH_STEM", without_ending}, Part{"/", "WEFT_FILE", file_name},
     Part{"//", "WEFT_FOLDER", folder_of},
-    Part{"/.", "WEFT_FILE_STEM", [](std::string_view path) { return without_ending(without_folder(path)); }}};
+    Part{"/.", "WEFT_FILE_STEM", [](std::string_view path) { return without_ending(file_name(path)); }}};
 
 const Part* find_part(std::string_view name) {
   const auto found = std::ranges::find(parts, name, &Part::name);

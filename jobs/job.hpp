@@ -39,6 +39,10 @@ enum class CommandKind : std::uint32_t {
   join,      // Stands between two arrays, needs nothing and takes no time.
 };
 
+inline bool is_shell_text(CommandKind kind) {
+  return kind == CommandKind::script || kind == CommandKind::line;
+}
+
 // What many tasks have in common. Equal traits are stored once.
 struct Traits {
   Tokens tokens{millicpus_per_cpu};
@@ -91,6 +95,7 @@ struct JobTerms {
   Seconds deadline_at = unstated;  // Unix time. Turned into `deadline` before the job is posted.
   double reward = 0;
   OnMiss on_miss = OnMiss::finish;
+  bool deadline_is_daily = false;  // `deadline_at` came from `at 06:00`, and so depends on when it was read.
 
   Seconds due() const { return arrival + deadline; }
 };

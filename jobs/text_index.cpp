@@ -1,6 +1,8 @@
 #include "jobs/text_index.hpp"
 
 #include <xxhash.h>
+#include <algorithm>
+#include <utility>
 
 namespace weft {
 

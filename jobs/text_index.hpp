@@ -1,11 +1,9 @@
 // A flat hash index over strings that are stored elsewhere: eight bytes a slot, and no allocation per entry.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 namespace weft {

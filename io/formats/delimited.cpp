@@ -11,6 +11,7 @@
 #include "io/formats/quantities.hpp"
 #include "io/formats/text_file.hpp"
 #include "jobs/input_error.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {
@@ -165,7 +166,7 @@ Layout try_separator(std::string_view text, char separator, const TableHints& hi
       std::find_if(rows.begin(), rows.end(), [&](auto& row) { return has_heading(row) && is_wide(row); });
   if (top == rows.end()) top = std::find_if(rows.begin(), rows.end(), has_heading);
   if (top == rows.end()) top = std::find_if(rows.begin(), rows.end(), is_wide);
-  if (top == rows.end() || !hints.has_headings) top = rows.begin();
+  if (top == rows.end()) top = rows.begin();
 
   const auto alike = std::count_if(top, rows.end(), [&](const Row& row) {
     return row.cells.size() == top->cells.size() && !row.open_quote;
@@ -206,11 +207,10 @@ DelimitedTable::DelimitedTable(std::string path, std::string_view text, const Ta
     if (headings_.empty()) {
       heading_line_ = row.line;
       if (row.is_comment && same_heading(row.cells[0].substr(1), hints.heading)) row.cells[0].erase(0, 1);
-      for (const auto& cell : row.cells)
-        headings_.emplace_back(hints.has_headings ? without_padding(cell) : "");
+      for (const auto& cell : row.cells) headings_.emplace_back(without_padding(cell));
       least_width = headings_.size();
-      while (hints.has_headings && least_width > 0 && headings_[least_width - 1].empty()) --least_width;
-      if (hints.has_headings) continue;
+      while (least_width > 0 && headings_[least_width - 1].empty()) --least_width;
+      continue;
     }
     while (row.cells.size() > headings_.size() && row.cells.back().empty()) row.cells.pop_back();
     if (row.cells.size() < least_width || row.cells.size() > headings_.size()) {
@@ -226,7 +226,7 @@ DelimitedTable::DelimitedTable(std::string path, std::string_view text, const Ta
     if (row.is_comment) commented_lines_.push_back(row.line);
   }
   if (headings_.empty()) throw InputError(path_, 0, "the table is empty");
-  if (hints.has_headings) tidy_columns();
+  tidy_columns();
 }
 
 // Drops columns with neither heading nor values, and refuses a heading that stands twice.

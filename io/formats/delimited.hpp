@@ -12,10 +12,9 @@
 namespace weft {
 
 struct TableHints {
-  std::string heading;       // One that the table should have. It settles the separator and the heading row.
-  char separator = '\0';     // By default, found from the text.
-  bool has_headings = true;  // If not, every row is data and the headings are empty strings.
-  bool has_quotes = true;    // If not, a quote is a character like any other.
+  std::string heading;     // One that the table should have. It settles the separator and the heading row.
+  char separator = '\0';   // By default, found from the text.
+  bool has_quotes = true;  // If not, a quote is a character like any other.
 };
 
 // Throws InputError with file and line; for instance, if a row is not as wide as the headings.

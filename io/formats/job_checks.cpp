@@ -7,11 +7,11 @@
 #include <filesystem>
 
 #include "io/formats/spelling.hpp"
-#include "io/formats/text_file.hpp"
 #include "jobs/command.hpp"
 #include "jobs/input_error.hpp"
 #include "jobs/item.hpp"
 #include "jobs/shell/simple_commands.hpp"
+#include "jobs/strings.hpp"
 #include "jobs/text_index.hpp"
 
 namespace weft {
@@ -114,9 +114,7 @@ void check_fields(const Job& job, TaskId task) {
     std::ranges::transform(job.words(list), std::back_inserter(words),
                            [](auto word) { return std::string(word); });
   if (traits.kind == CommandKind::script && is_bourne_shell(job.words(traits.shell))) {
-    const Words no_variables{"="};  // Braces in a variable's value are not the job file's.
-    const SimpleCommands script =
-        split_commands(job.text(job.step(task).command), {}, {.inherited = no_variables});
+    const SimpleCommands script = split_commands(job.text(job.step(task).command));
     for (const Words& command : script.commands) words.insert(words.end(), command.begin(), command.end());
     words.insert(words.end(), script.written.begin(), script.written.end());
   }

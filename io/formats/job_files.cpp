@@ -7,7 +7,7 @@
 #include "io/formats/document/document.hpp"
 #include "io/formats/job_checks.hpp"
 #include "io/formats/source.hpp"
-#include "io/formats/text_file.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {

@@ -2,16 +2,16 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
 
-#include "io/formats/document/node.hpp"
+#include "io/formats/line_error.hpp"
 #include "io/formats/source.hpp"
 #include "io/formats/spelling.hpp"
 #include "io/formats/text_file.hpp"
-#include "jobs/shell/simple_commands.hpp"
+#include "jobs/paths.hpp"
+#include "jobs/strings.hpp"
 #include "jobs/text_index.hpp"
 
 namespace weft {

@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <charconv>
 #include <cstring>
 #include <ctime>
 
-#include "io/formats/text_file.hpp"
 #include "jobs/input_error.hpp"
+#include "jobs/strings.hpp"
 #include "jobs/tokens.hpp"
 
 namespace weft {
@@ -210,7 +209,7 @@ Deadline parse_deadline(std::string_view text, BareNumber bare, Seconds now) {
   if (has_at) text = trimmed(text.substr(3));
   if (text.size() > 7 && text[4] == '-' && text.find('-', 5) != std::string_view::npos)
     return {never, date_and_time(std::string(text))};
-  if (has_at) return {never, next_clock_time(std::string(text), now)};
+  if (has_at) return {never, next_clock_time(std::string(text), now), true};
   return {parse_duration(text, bare)};
 }
 

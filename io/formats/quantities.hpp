@@ -31,6 +31,7 @@ std::int64_t parse_size(std::string_view text);
 struct Deadline {
   Seconds after_arrival = never;
   Seconds unix_time = unstated;
+  bool is_daily = false;  // A time of day, with no date.
 };
 
 Seconds unix_time_now();

@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "io/formats/document/node.hpp"
-#include "jobs/shell/simple_commands.hpp"
+#include "io/formats/line_error.hpp"
 
 namespace weft {
 namespace {
@@ -39,7 +38,9 @@ void Allowance::spend_product_bytes(std::size_t count, std::size_t line) {
 }
 
 JobTerms Source::default_terms() const {
-  return {.deadline = defaults.deadline.after_arrival, .deadline_at = defaults.deadline.unix_time};
+  return {.deadline = defaults.deadline.after_arrival,
+          .deadline_at = defaults.deadline.unix_time,
+          .deadline_is_daily = defaults.deadline.is_daily};
 }
 
 Traits Source::default_traits(JobBuilder& builder) const {
@@ -53,15 +54,6 @@ void Source::require_simulation(std::string_view format) const {
   if (defaults.needs_command)
     throw InputError(path, 0,
                      fmt::format("{} has no commands to run; use `weft simulate` or --emulate", format));
-}
-
-Text TypeOfScript::operator()(std::string_view script, JobBuilder& builder) {
-  const std::string_view start = script.substr(0, script.find(' '));
-  if (!start_.empty() && start == start_) return type_;
-  const std::string name = program_name(split_commands(script).commands);
-  const bool start_decides = program_name(std::vector{Words{std::string(start), "x"}, Words{"y"}}) == name;
-  start_ = start_decides && name == file_name(start) ? start : "";
-  return type_ = builder.intern(name);
 }
 
 }  // namespace weft

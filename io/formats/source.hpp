@@ -57,14 +57,4 @@ Job read_pmc_dag(const Source& source);
 Job read_stg(const Source& source);
 void read_swf_jobs(const Source& source, std::vector<CountedJob>& jobs);
 
-// Remembers the last program, since neighbouring commands mostly run the same.
-class TypeOfScript {
- public:
-  Text operator()(std::string_view script, JobBuilder& builder);
-
- private:
-  std::string start_;
-  Text type_;
-};
-
 }  // namespace weft

@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "io/formats/text_file.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {

@@ -1,9 +1,10 @@
 // Standard Task Graphs: a count, then `id time parent-count parents...` for each task and two dummies.
 #include <fmt/core.h>
 
-#include "io/formats/document/node.hpp"
+#include "io/formats/line_error.hpp"
 #include "io/formats/source.hpp"
 #include "io/formats/text_file.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {

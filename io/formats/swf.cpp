@@ -8,6 +8,7 @@
 #include "io/formats/source.hpp"
 #include "io/formats/text_file.hpp"
 #include "jobs/input_error.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {

@@ -12,6 +12,7 @@
 
 #include "jobs/input_error.hpp"
 #include "jobs/limits.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {
@@ -107,37 +108,5 @@ std::optional<std::string_view> LineReader::next_record(char comment) {
 }
 
 void LineReader::fail(std::string_view cause) const { throw InputError(path_, line_, cause); }
-
-std::string_view trimmed(std::string_view text) {
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
-}
-
-std::string lower_case(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return lower;
-}
-
-std::string_view take_word(std::string_view& rest) {
-  const auto start = std::find_if_not(rest.begin(), rest.end(), [](char letter) { return is_blank(letter); });
-  const auto end = std::find_if(start, rest.end(), [](char letter) { return is_blank(letter); });
-  rest = {end, rest.end()};
-  return {start, end};
-}
-
-std::string in_quotes(std::string_view text) {
-  std::size_t shown = std::min<std::size_t>(text.size(), 100);
-  while (shown > 0 && shown < text.size() && (text[shown] & 0xC0) == 0x80) --shown;
-  std::string result = "'";
-  for (const char letter : text.substr(0, shown)) {
-    const auto code = static_cast<unsigned char>(letter);
-    result += code < ' ' || code == 0x7F ? fmt::format("\\x{:02x}", code) : std::string(1, letter);
-  }
-  return result + (shown < text.size() ? "...'" : "'");
-}
 
 }  // namespace weft

@@ -6,7 +6,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "jobs/descriptor.hpp"
 
@@ -42,15 +41,5 @@ class LineReader {
   std::size_t bytes_read_ = 0;
   bool has_returns_ = false;
 };
-
-inline bool is_blank(char letter) {
-  return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n';
-}
-std::string_view trimmed(std::string_view text);
-std::string lower_case(std::string_view text);
-// Takes the next run of non-blanks off `rest`. Empty at the end.
-std::string_view take_word(std::string_view& rest);
-// In quotes for a message, and cut short if it is long.
-std::string in_quotes(std::string_view text);
 
 }  // namespace weft

@@ -4,8 +4,8 @@
 
 #include "io/formats/document/node.hpp"
 #include "io/formats/source.hpp"
-#include "io/formats/text_file.hpp"
-#include "jobs/shell/simple_commands.hpp"
+#include "jobs/paths.hpp"
+#include "jobs/strings.hpp"
 #include "jobs/text_index.hpp"
 
 namespace weft {

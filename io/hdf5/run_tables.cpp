@@ -148,23 +148,26 @@ class AttemptTable {
 Chronicle write_streams(Replay& last, const TaskRows& rows, TableStore& store) {
   AttemptTable attempts(store, "attempts");
   AttemptTable superseded(store, "superseded");
-  Table<Seconds, Row, double, Big, Big, Count, Count, double, Count, double> telemetry(store, "telemetry",
-                                                                                       {seconds("time"),
-                                                                                        {"agent"},
-                                                                                        cpus("free_cpus"),
-                                                                                        bytes("free_memory"),
-                                                                                        {"free_io"},
-                                                                                        {"queued"},
-                                                                                        {"running"},
-                                                                                        {"capacity"},
-                                                                                        {"start_limit"},
-                                                                                        {"objective"}});
+  Table<Seconds, Row, double, Big, Big, Count, Count, double, Count, double, Count> telemetry(
+      store, "telemetry",
+      {seconds("time"),
+       {"agent"},
+       cpus("free_cpus"),
+       bytes("free_memory"),
+       {"free_io"},
+       {"queued"},
+       {"running"},
+       {"capacity"},
+       {"start_limit"},
+       {"objective"},
+       {"slow_starts"}});
   const auto on_attempt = [&](const AttemptEntry& entry) {
     (entry.superseded ? superseded : attempts).add(entry, rows);
   };
   const auto on_telemetry = [&](Row agent, const TelemetryRecord& sample) {
     telemetry.add(sample.time, agent, cpus_of(sample.free), sample.free.memory_bytes, sample.free.io,
-                  sample.queued, sample.running, sample.capacity, sample.start_limit, sample.objective);
+                  sample.queued, sample.running, sample.capacity, sample.start_limit, sample.objective,
+                  sample.slow_starts);
   };
   Chronicle chronicle(last, {.on_attempt = on_attempt, .on_telemetry = on_telemetry, .wants_threads = true});
   attempts.finish();

@@ -4,9 +4,9 @@
 #include <cctype>
 
 #include "io/formats/quantities.hpp"
-#include "io/formats/text_file.hpp"
 #include "io/history/table_examples.hpp"
 #include "jobs/input_error.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {

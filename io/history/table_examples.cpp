@@ -6,9 +6,9 @@
 #include <array>
 
 #include "io/formats/quantities.hpp"
-#include "io/formats/text_file.hpp"
 #include "jobs/input_error.hpp"
 #include "jobs/predict/observation.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {
@@ -138,7 +138,7 @@ std::size_t data_rows(const DelimitedTable& table) {
   if (table.separator() == ';') require_clear_points(table);
   if (table.row_count() == 0) return 0;
   const std::string label = lower_case(table.cell(table.row_count() - 1, 0));
-  return table.row_count() - (label == "total" || label == "totals" || label == "grand total" ? 1 : 0);
+  return table.row_count() - (is_one_of(label, {"total", "totals", "grand total"}) ? 1 : 0);
 }
 
 Value cell_value(const DelimitedTable& table, std::size_t row, std::size_t column) {

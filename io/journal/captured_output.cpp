@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/journal/file.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 
@@ -23,17 +24,20 @@ std::string OutputReader::read(std::string_view host, const Captured& where, Str
 std::vector<std::string> OutputReader::last_error_lines(std::string_view host, Captured where,
                                                         std::size_t most) {
   constexpr std::uint32_t tail_bytes = 8192;
+  constexpr std::size_t longest_character = 4;
   constexpr std::size_t widest_line = 400;
   const std::uint32_t skipped = where.stderr_bytes - std::min(where.stderr_bytes, tail_bytes);
   where.offset += skipped;
   where.stderr_bytes -= skipped;
   const std::string tail = read(host, where, Stream::err);
 
+  std::string_view rest = tail;
+  if (skipped != 0) rest.remove_prefix(character_start(rest, longest_character - 1));
   std::vector<std::string> lines;
-  for (std::string_view rest = tail; !rest.empty() && lines.size() < most;) {
+  while (!rest.empty() && lines.size() < most) {
     const std::size_t start = rest.find_last_of("\r\n") + 1;
     const std::string_view line = rest.substr(start);
-    if (!line.empty()) lines.emplace_back(line.substr(0, widest_line));
+    if (!line.empty()) lines.emplace_back(line.substr(0, character_start(line, widest_line)));
     if (line.size() > widest_line) lines.back() += "...";
     rest = rest.substr(0, start == 0 ? 0 : start - 1);
   }

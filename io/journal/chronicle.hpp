@@ -53,8 +53,8 @@ class Chronicle {
   struct Listener {
     std::function<void(const AttemptEntry&)> on_attempt;
     std::function<void(std::int32_t agent, const TelemetryRecord&)> on_telemetry;
-    bool wants_threads =
-        false;  // If not, attempts name no thread, and `threads` has only those with a reward.
+    // Without this, attempts name no thread, and `threads` has only those with a reward.
+    bool wants_threads = false;
   };
 
   // Tells the listener everything before it returns. Every task that is done gets one success that is not

@@ -11,7 +11,6 @@
 
 #include "io/journal/run_folder.hpp"
 #include "jobs/job.hpp"
-#include "jobs/ledger/standing.hpp"
 
 namespace weft {
 

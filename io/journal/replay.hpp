@@ -1,9 +1,6 @@
 // The state of a launch, live or over, as its folder tells it: the job store and the journal, in a Ledger.
 #pragma once
 
-#include <functional>
-#include <vector>
-
 #include "io/journal/job_store.hpp"
 #include "io/journal/journal_reader.hpp"
 #include "io/journal/launch.hpp"

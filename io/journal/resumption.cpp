@@ -135,7 +135,8 @@ void Resumption::inherit_terms(const JobStore& store, const TaskMap& map, const 
     if (inherited_[*job].carried) continue;
     JobTerms& terms = jobs_[*job].terms;
     const Seconds first_deadline = store.inheritance(JobId(old)).deadline_at;
-    if (is_same_time_on_later_day(first_deadline, terms.deadline_at)) terms.deadline_at = first_deadline;
+    if (terms.deadline_is_daily && is_same_time_on_later_day(first_deadline, terms.deadline_at))
+      terms.deadline_at = first_deadline;
     inherited_[*job].deadline_at = terms.deadline_at;
     terms.arrival = (*before)[old].terms.arrival;
     settle_deadline(terms, next.started_at);

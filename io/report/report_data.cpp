@@ -7,8 +7,10 @@
 #include "io/report/failures.hpp"
 #include "io/report/summary_text.hpp"
 #include "io/report/timeline_data.hpp"
+#include "jobs/item.hpp"
 #include "jobs/ledger/state_names.hpp"
 #include "jobs/ledger/task_pattern.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {
@@ -141,14 +143,34 @@ Json events_json(const RunRecord& run) {
     const EventRecord& record = event.record;
     return Json::list(record.time, name_of(record.kind),
                       record.kind == EventKind::death ? event.subject : event.agent,
-                      record.detail.substr(0, 400));
+                      record.detail.substr(0, character_start(record.detail, 400)));
   });
 }
 
+// A report gets passed around, and `set -x` or an error message may have printed a secret. Shorter values
+// than any secret would match by chance.
+std::string without_env_values(std::string line, const Job& job, TaskId task) {
+  constexpr std::size_t shortest_secret = 4;
+  const Item item = Item::of(job, task);
+  for (const std::string_view variable : job.words(job.traits(task).env)) {
+    const std::size_t equals = variable.find('=');
+    const std::string value = item.fill(variable.substr(equals + 1));
+    if (value.size() < shortest_secret) continue;
+    const std::string name = std::string("$").append(variable.substr(0, equals));
+    for (std::size_t at = 0; (at = line.find(value, at)) != std::string::npos; at += name.size())
+      line.replace(at, value.size(), name);
+  }
+  return line;
+}
+
 Json failures_json(Replay& last) {
+  const std::span<const Job> jobs = last.ledger().jobs();
   return Json::map(find_failures(last, most_rows), [&](const Failure& failure) {
-    return Json::list(shortened(task_label(last.ledger().jobs(), failure.task)), failure.cause,
-                      Json::map(failure.error_lines, printable));
+    const auto shown = [&](const std::string& line) {
+      return printable(without_env_values(line, jobs[failure.task.job], failure.task.task));
+    };
+    return Json::list(shortened(task_label(jobs, failure.task)), failure.cause,
+                      Json::map(failure.error_lines, shown));
   });
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "io/report/steps.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {
@@ -62,13 +63,9 @@ std::vector<const Bar*> bars_to_draw(const RunRecord& run, const std::vector<boo
 std::string shortened(std::string_view name) {
   constexpr std::size_t kept = 30;
   if (name.size() <= 2 * kept + 3) return std::string(name);
-  const auto boundary = [&](std::size_t at) {
-    while (at != 0 && (static_cast<unsigned char>(name[at]) & 0xC0U) == 0x80) --at;
-    return at;
-  };
-  return std::string(name.substr(0, boundary(kept)))
+  return std::string(name.substr(0, character_start(name, kept)))
       .append("...")
-      .append(name.substr(boundary(name.size() - kept)));
+      .append(name.substr(character_start(name, name.size() - kept)));
 }
 
 Json timeline_json(const RunRecord& run, const Limits& limits) {

@@ -161,9 +161,7 @@ void Ledger::take(AgentId agent, const EventRecord& event) {
   events_.push_back({agent, event});
   if (event.kind == EventKind::death) bury(AgentId(event.subject), event.time);
   if (event.kind == EventKind::withdrawal) withdraw(JobId(event.subject), event.detail);
-  if (event.kind == EventKind::late && !std::exchange(progress_[event.subject].flagged_late, true)) {
-    accounts_[event.subject].lateness = event.detail;
-  }
+  if (event.kind == EventKind::late) progress_[event.subject].flagged_late = true;
 }
 
 void Ledger::note_begun(const StartRecord& start) {

@@ -43,7 +43,6 @@ struct JobAccount {
   Seconds first_start = never;  // In this launch.
   Seconds last_success{0};      // In any launch; at least its arrival.
   std::string withdrawal;       // The reason.
-  std::string lateness;         // Why it was flagged late.
 };
 
 struct AgentAccount {

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <cctype>
 #include <charconv>
 #include <string>
+#include "jobs/strings.hpp"
+#include "jobs/text_index.hpp"
 
 namespace weft {
 
@@ -28,9 +29,7 @@ Value Value::of_text(std::string_view text) {
 
 Value Value::of_category(std::string_view text) {
   if (text.empty()) return {};
-  std::string folded(text);
-  for (char& letter : folded) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return of_code(XXH3_64bits(folded.data(), folded.size()));
+  return of_code(hash_text(lower_case(text)));
 }
 
 Value Value::of_code(std::uint64_t code) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include "jobs/predict/statistics.hpp"
+#include "jobs/predict/task_metadata.hpp"
 
 namespace weft {
 namespace {

@@ -13,7 +13,6 @@
 #include "jobs/job.hpp"
 #include "jobs/predict/kind.hpp"
 #include "jobs/predict/past.hpp"
-#include "jobs/predict/task_metadata.hpp"
 #include "jobs/records.hpp"
 
 namespace weft {

@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "jobs/cluster.hpp"
 #include "jobs/predict/kind_model.hpp"
 #include "jobs/predict/speeds.hpp"
 

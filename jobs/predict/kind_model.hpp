@@ -1,7 +1,6 @@
 // What the observations of one kind of task say about others of that kind.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <span>
 #include <unordered_map>

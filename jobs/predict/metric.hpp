@@ -1,7 +1,6 @@
 // The mixed distance between two rows, and the points that it works on.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>

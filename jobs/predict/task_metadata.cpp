@@ -1,13 +1,15 @@
 #include "jobs/predict/task_metadata.hpp"
 
 #include <sys/stat.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <cctype>
 
+#include "jobs/command.hpp"
 #include "jobs/item.hpp"
+#include "jobs/paths.hpp"
 #include "jobs/predict/statistics.hpp"
+#include "jobs/text_index.hpp"
 
 namespace weft {
 namespace {
@@ -23,20 +25,14 @@ std::uint32_t derive(std::uint32_t key, std::uint32_t more) {
   return scramble(std::uint64_t{key} << 32U | more);
 }
 
-std::uint64_t fold(std::uint64_t seed, std::string_view text) {
-  return XXH3_64bits_withSeed(text.data(), text.size(), seed);
-}
-
 bool is_option(std::string_view word) {
   return word.size() > 1 && word[0] == '-' && std::isdigit(static_cast<unsigned char>(word[1])) == 0;
 }
 
 // Shell text is cut up roughly. A word that is cut wrongly is only a poorer clue.
 std::vector<std::string_view> command_words(const Job& job, TaskId task) {
-  const CommandKind kind = job.traits(task).kind;
-  const bool is_shell = kind == CommandKind::script || kind == CommandKind::line;
-  const std::string_view breaks =
-      is_shell ? std::string_view(" \t\n\"'=<>|;&()") : std::string_view("\0=", 2);
+  const std::string_view breaks = is_shell_text(job.traits(task).kind) ? std::string_view(" \t\n\"'=<>|;&()")
+                                                                       : std::string_view("\0=", 2);
   const std::string_view text = job.text(job.step(task).command);
   std::vector<std::string_view> words;
   for (std::size_t at = text.find_first_not_of(breaks); at < text.size() && words.size() < most_words;) {
@@ -75,11 +71,12 @@ class Describer {
     const Step& step = job_.step(task_);
     const Traits& traits = job_.traits(task_);
     const std::string_view name = traits.kind == CommandKind::line ? "" : job_.text(step.name);
-    std::uint64_t identity = fold(0, step.command.empty() ? job_.name() : job_.text(step.command));
+    std::uint64_t identity = hash_text(step.command.empty() ? job_.name() : job_.text(step.command));
     for (const auto part : {name, job_.item(task_), job_.text(job_.row(task_).fields), job_.text(step.meta)})
-      identity = fold(identity, part);
+      identity = hash_text(part, identity);
     add(identity_key, Value::of_code(identity));
-    if (step.has_items != 0) add(step_key, Value::of_code(fold(fold(0, name), job_.text(step.command))));
+    if (step.has_items != 0)
+      add(step_key, Value::of_code(hash_text(job_.text(step.command), hash_text(name))));
     add(name_key("cpus"), Value::of_number(traits.tokens.cpus()));
     add(folder_key, Value::of_category(job_.text(traits.cwd)));
   }
@@ -105,9 +102,7 @@ class Describer {
 
   void add_size(std::uint32_t key, const std::string& path) {
     if (!sizer_ || files_ == most_files || path.empty() || path.front() == '$') return;
-    const std::string_view folder = job_.text(job_.traits(task_).cwd);
-    const auto size =
-        sizer_(key, path.front() == '/' || folder.empty() ? path : std::string(folder) + '/' + path);
+    const auto size = sizer_(key, path_from(expand_cwd(job_.text(job_.traits(task_).cwd), item_), path));
     if (!size) return;
     ++files_;
     add(key, Value::of_number(*size));

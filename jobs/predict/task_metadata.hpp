@@ -6,7 +6,6 @@
 #include <functional>
 #include <optional>
 #include <string>
-#include <unordered_map>
 
 #include "jobs/job.hpp"
 #include "jobs/predict/observation.hpp"

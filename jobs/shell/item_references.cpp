@@ -4,25 +4,23 @@
 #include <array>
 #include <utility>
 #include <vector>
+#include "jobs/shell/here_document.hpp"
+#include "jobs/shell/simple_commands.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {
-
-constexpr std::string_view word_breaks = " \t\n;&|()<>";
-
-bool is_among(char letter, std::string_view letters) {
-  return letters.find(letter) != std::string_view::npos;
-}
 
 enum class Place { code, single, ansi, doubled, parameter, arithmetic, document };
 
 struct Frame {
   Place place = Place::code;
   char closer = '\0';
-  bool numeric = false;  // Inside arithmetic, even if through quotes.
-  bool in_let = false;   // Code: in the arguments of `let`.
-  bool in_test = false;  // Code: between [[ and ]].
-  int open_cases = 0;    // Code: while there is one, `)` ends a pattern.
+  bool numeric = false;           // Inside arithmetic, even if through quotes.
+  bool in_let = false;            // Code: in the arguments of `let`.
+  bool in_test = false;           // Code: between [[ and ]].
+  int open_cases = 0;             // Code: while there is one, `)` ends a pattern.
+  std::size_t command_start = 0;  // Code: where the present command began.
 };
 
 // Without the padding, which the shell would take for octal.
@@ -70,7 +68,7 @@ class Rewriter {
 
   void enter(std::size_t count, Place place, char closer) {
     const bool numeric = place == Place::arithmetic || (place != Place::code && in_arithmetic());
-    frames_.push_back({place, closer, numeric});
+    frames_.push_back({.place = place, .closer = closer, .numeric = numeric, .command_start = at_ + count});
     copy(count);
   }
 
@@ -131,12 +129,39 @@ class Rewriter {
     if (letter == '$') return dollar();
     if (letter == '`') return enter(1, Place::code, '`');
     if (place == Place::doubled || place == Place::document) return copy(1);
+    if (const auto script = inner_script()) {
+      out_ += shell_quoted(with_item_assignments(*script, item_));
+      at_ += script->size() + 2;
+      return;
+    }
     if (letter == '"') return enter(1, Place::doubled, '"');
     if (letter == '\'' && !parameter_is_quoted()) return enter(1, Place::single, '\'');
     if (place == Place::code) return in_code(letter);
     if (place == Place::arithmetic && is_among(letter, "(["))
       return enter(1, place, letter == '(' ? ')' : ']');
     copy(1);
+  }
+
+  // The TEXT of `sh -c 'TEXT'`, if it starts here, has items, and is one word in which this shell expands
+  // nothing. The inner shell would parse the value of a reference. Backticks and documents end regardless of
+  // quotes.
+  std::optional<std::string_view> inner_script() const {
+    if (!is_among(text_[at_], "'\"") || at_ == 0 || !is_blank(text_[at_ - 1]) || !pending_.empty()) return {};
+    const std::size_t close = text_.find(text_[at_], at_ + 1);
+    if (close == std::string_view::npos ||
+        (close + 1 < text_.size() && !is_among(text_[close + 1], word_breaks)))
+      return {};
+    const std::string_view script = text_.substr(at_ + 1, close - at_ - 1);
+    if (text_[at_] == '"' && script.find_first_of("$`\\") != std::string_view::npos) return {};
+    if (item_.placeholders_in(script).empty() || is_only_item(script, item_)) return {};
+    const auto is_plain_code = [](const Frame& frame) {
+      return frame.place == Place::code && frame.closer != '`';
+    };
+    if (!std::ranges::all_of(frames_, is_plain_code)) return {};
+    const std::size_t start = frames_.back().command_start;
+    const auto commands = split_commands(text_.substr(start, close + 1 - start)).commands;
+    if (commands.empty() || shell_text_position(commands.back()) != commands.back().size() - 1) return {};
+    return script;
   }
 
   bool parameter_is_quoted() const {
@@ -187,7 +212,10 @@ class Rewriter {
 
   void in_code(char letter) {
     const bool starts_word = at_ == 0 || is_among(text_[at_ - 1], word_breaks) || text_[at_ - 1] == '`';
-    if (is_among(letter, ";&|\n")) top().in_let = false;
+    if (is_among(letter, ";&|\n")) {
+      top().in_let = false;
+      top().command_start = at_ + 1;
+    }
     if (letter == '#' && starts_word)
       return copy(text_.find_first_of(top().closer == '`' ? "\n`" : "\n", at_) - at_);
     if (ahead("((")) return enter(1, Place::arithmetic, ')');
@@ -231,6 +259,7 @@ class Rewriter {
       const auto [body_end, end] = document.extent(text_, at_);
       if (item_.placeholders_in(text_.substr(at_, body_end - at_)).empty()) {
         copy(end - at_);
+        top().command_start = at_;
         continue;
       }
       closing_line_ = text_.substr(body_end, end - body_end);
@@ -255,6 +284,7 @@ class Rewriter {
     frames_.resize(frames_outside_);
     out_ += closing_line_;
     at_ = std::exchange(document_end_, std::string_view::npos) + closing_length_;
+    top().command_start = at_;
     literal_document_ = false;
     enter_documents();
   }
@@ -280,31 +310,20 @@ std::string with_item_references(std::string_view script, const Item& item) {
   return Rewriter(script, item).run();
 }
 
-HereDocument::HereDocument(std::string_view script, std::size_t at)
-    : strips_tabs(script.substr(at).starts_with('-')) {
-  word_start = std::min(script.find_first_not_of(" \t", at + (strips_tabs ? 1 : 0)), script.size());
-  char quote = '\0';
-  for (word_end = word_start; word_end < script.size(); ++word_end) {
-    const char letter = script[word_end];
-    if (quote == '\0' && is_among(letter, word_breaks)) break;
-    if (quote == '\0' ? !is_among(letter, "'\"\\") : letter != quote) {
-      delimiter += letter;
-      continue;
-    }
-    quoted = true;
-    if (letter != '\\') quote = quote == '\0' ? letter : '\0';
+std::string with_item_assignments(std::string_view script, const Item& item) {
+  std::string assignments;
+  std::vector<std::string_view> set;
+  for (const Placeholder& found : item.placeholders_in(script)) {
+    if (found.is_escaped || std::ranges::find(set, found.field) != set.end()) continue;
+    set.push_back(found.field);
+    assignments += item_variable(found.field) + "=" + shell_quoted(found.value) + "; ";
   }
+  return assignments + with_item_references(script, item);
 }
 
-HereDocument::Extent HereDocument::extent(std::string_view script, std::size_t body_start) const {
-  for (std::size_t start = body_start; start < script.size();) {
-    const std::size_t end = std::min(script.find('\n', start), script.size());
-    std::string_view line = script.substr(start, end - start);
-    while (strips_tabs && line.starts_with('\t')) line.remove_prefix(1);
-    if (line == delimiter) return {start, std::min(end + 1, script.size())};
-    start = end + 1;
-  }
-  return {script.size(), script.size()};
+bool is_only_item(std::string_view text, const Item& item) {
+  const auto first = item.placeholder_at(text, 0);
+  return first && first->length == text.size();
 }
 
 }  // namespace weft

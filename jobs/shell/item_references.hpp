@@ -13,21 +13,11 @@ namespace weft {
 // any other item stops the task.
 std::string with_item_references(std::string_view script, const Item& item);
 
-// A here-document whose `<<` has been read, and whose body starts after the line's end.
-struct HereDocument {
-  std::string delimiter;
-  bool quoted = false;
-  bool strips_tabs = false;
-  std::size_t word_start = 0, word_end = 0;
+// The same, but the text first sets those variables itself: for a shell that they may not reach, as in a
+// container.
+std::string with_item_assignments(std::string_view script, const Item& item);
 
-  // `at` is just after the `<<`.
-  HereDocument(std::string_view script, std::size_t at);
-
-  struct Extent {
-    std::size_t body_end;
-    std::size_t end;  // After the closing line.
-  };
-  Extent extent(std::string_view script, std::size_t body_start) const;
-};
+// Whether the text is one placeholder. As the TEXT of `sh -c TEXT`, such an item is meant as code.
+bool is_only_item(std::string_view text, const Item& item);
 
 }  // namespace weft

@@ -1,6 +1,8 @@
 #include "jobs/shell/scripts.hpp"
 
 #include <algorithm>
+#include "jobs/paths.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {
@@ -9,8 +11,7 @@ namespace {
 bool names_script(std::string_view option) { return option == "-f" || option == "--file"; }
 
 bool is_interpreter(std::string_view name) {
-  return is_posix_shell(name) ||
-         is_one_of(name, {"python", "pypy", "perl", "ruby", "node", "Rscript", "julia", "lua", "php", "tclsh",
+  return is_one_of(name, {"python", "pypy", "perl", "ruby", "node", "Rscript", "julia", "lua", "php", "tclsh",
                           "octave", "gnuplot", "csh", "tcsh", "fish", "source"});
 }
 
@@ -24,14 +25,17 @@ std::string_view script_argument(std::span<const std::string> words) {
     const auto option = std::find_if(words.begin(), words.end() - 1, names_script);
     return option == words.end() - 1 ? std::string_view() : option[1];
   }
+  if (is_posix_shell(name)) {
+    const auto [position, is_text] = shell_operand(words, 0);
+    return is_text || position >= words.size() ? std::string_view() : words[position];
+  }
   if (!is_interpreter(name)) return {};
-  const bool is_shell = is_posix_shell(name);
   for (std::size_t at = 1; at < words.size(); ++at) {
     const std::string& word = words[at];
     if (!word.starts_with('-')) return word;
     if (word.starts_with("--")) continue;
-    if (is_shell ? word.ends_with('c') : word.ends_with('e') || word == "-c" || word == "-m") break;
-    if (is_shell ? word.ends_with('o') : name == "python" && (word == "-W" || word == "-X")) ++at;
+    if (word.ends_with('e') || word == "-c" || word == "-m") break;
+    if (name == "python" && (word == "-W" || word == "-X")) ++at;
   }
   return {};
 }

@@ -4,15 +4,16 @@
 #include <cstdlib>
 #include <unordered_set>
 #include <utility>
-
-#include "jobs/shell/item_references.hpp"
+#include "jobs/paths.hpp"
+#include "jobs/shell/here_document.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {
 
 class Splitter {
  public:
-  Splitter(std::string_view script, const Item& item, const Environment& environment)
+  Splitter(std::string_view script, const Item& item, const Environment* environment)
       : text_(script), item_(item), environment_(environment) {}
 
   SimpleCommands run() && {
@@ -102,9 +103,10 @@ class Splitter {
   }
 
   void add_variable(std::string_view name) {
-    if (name == "WEFT_ITEM") return add(item_.text);
-    const std::string_view value = name == "PWD" ? "." : environment_.value(name);
-    add(value.empty() ? "$" : value);
+    if (name == "PWD") return add('.');
+    if (name == "WEFT_ITEM" && item_.exists) return add(item_.text);
+    const std::string_view value = environment_ != nullptr ? environment_->value(name) : "";
+    add(value.empty() ? std::string("$").append(name) : value);
   }
 
   void redirect(char direction) {
@@ -143,7 +145,7 @@ class Splitter {
 
   std::string_view text_;
   const Item& item_;
-  const Environment& environment_;
+  const Environment* environment_;  // May be null.
   std::size_t at_ = 0;
   SimpleCommands found_;
   Words words_;
@@ -164,7 +166,8 @@ bool is_wrapper(std::string_view program) {
 bool is_wrapper_argument(std::string_view word) {
   const bool is_amount = !word.empty() && word.find_first_not_of("0123456789.,-") >= word.size() - 1 &&
                          word.front() >= '0' && word.front() <= '9';
-  return word.starts_with('-') || word.find('=') != std::string_view::npos || is_amount;
+  const bool is_variable = word.starts_with('$') && word.find('/') == std::string_view::npos;
+  return word.starts_with('-') || word.find('=') != std::string_view::npos || is_amount || is_variable;
 }
 
 }  // namespace
@@ -181,25 +184,23 @@ std::string_view Environment::value(std::string_view name) const {
 }
 
 SimpleCommands split_commands(std::string_view script, const Item& item, const Environment& environment) {
-  return Splitter(script, item, environment).run();
+  return Splitter(script, item, &environment).run();
 }
 
+SimpleCommands split_commands(std::string_view script) { return Splitter(script, {}, nullptr).run(); }
+
 bool is_shell_word(std::string_view word) {
-  static const std::unordered_set<std::string_view> all = [] {
-    std::string_view rest =
-        "! . : [ [[ ]] { } alias bg bind break builtin caller case cd command compgen complete compopt "
-        "continue "
-        "coproc declare dirs disown do done echo elif else enable esac eval exec exit export false fc fg fi "
-        "for "
-        "function getopts hash help history if in jobs kill let local logout mapfile popd printf pushd pwd "
-        "read "
-        "readarray readonly return select set shift shopt source suspend test then time times trap true type "
-        "typeset ulimit umask unalias unset until wait while ";
-    std::unordered_set<std::string_view> words;
-    for (std::size_t end = 0; (end = rest.find(' ')) != std::string_view::npos; rest.remove_prefix(end + 1))
-      words.insert(rest.substr(0, end));
-    return words;
-  }();
+  // clang-format off
+  static const std::unordered_set<std::string_view> all{
+      "!", ".", ":", "[", "[[", "]]", "{", "}", "alias", "bg", "bind", "break", "builtin", "caller", "case",
+      "cd", "command", "compgen", "complete", "compopt", "continue", "coproc", "declare", "dirs", "disown",
+      "do", "done", "echo", "elif", "else", "enable", "esac", "eval", "exec", "exit", "export", "false",
+      "fc", "fg", "fi", "for", "function", "getopts", "hash", "help", "history", "if", "in", "jobs", "kill",
+      "let", "local", "logout", "mapfile", "popd", "printf", "pushd", "pwd", "read", "readarray",
+      "readonly", "return", "select", "set", "shift", "shopt", "source", "suspend", "test", "then", "time",
+      "times", "trap", "true", "type", "typeset", "ulimit", "umask", "unalias", "unset", "until", "wait",
+      "while"};
+  // clang-format on
   return all.contains(word);
 }
 
@@ -245,18 +246,33 @@ std::string shell_quoted(std::string_view text) {
   return word + "'";
 }
 
-std::string path_from(std::string_view folder, std::string_view path) {
-  if (path.starts_with('/') || folder.empty()) return std::string(path);
-  while (path.starts_with("./")) path.remove_prefix(std::min(path.find_first_not_of('/', 1), path.size()));
-  return std::string(folder).append(folder.ends_with('/') ? "" : "/").append(path);
+bool is_posix_shell(std::string_view program) {
+  return is_one_of(file_name(program), {"sh", "bash", "dash", "zsh", "ksh", "ash", "mksh"});
 }
 
-std::string_view file_name(std::string_view path) { return path.substr(path.rfind('/') + 1); }
+ShellOperand shell_operand(std::span<const std::string> words, std::size_t shell) {
+  ShellOperand operand{shell + 1};
+  while (operand.position < words.size()) {
+    const std::string& word = words[operand.position];
+    if (!word.starts_with('-') && !word.starts_with('+')) break;
+    ++operand.position;
+    if (is_one_of(word, {"-", "--"})) break;
+    if (word.starts_with("--")) {
+      if (is_one_of(word, {"--rcfile", "--init-file"})) ++operand.position;
+      continue;
+    }
+    operand.is_text = operand.is_text || word.find('c') != std::string::npos;
+    operand.position += std::ranges::count(word, 'o') + std::ranges::count(word, 'O');
+  }
+  return operand;
+}
 
-bool is_posix_shell(std::string_view program) {
-  const std::string_view name = file_name(program);
-  return name == "sh" || name == "bash" || name == "dash" || name == "zsh" || name == "ksh" ||
-         name == "ash" || name == "mksh";
+std::optional<std::size_t> shell_text_position(std::span<const std::string> words) {
+  for (std::size_t at = 0; at < words.size(); ++at) {
+    if (!is_posix_shell(words[at])) continue;
+    if (const auto [position, is_text] = shell_operand(words, at); is_text) return position;
+  }
+  return std::nullopt;
 }
 
 }  // namespace weft

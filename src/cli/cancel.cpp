@@ -5,8 +5,8 @@
 #include <cstdio>
 
 #include "io/formats/spelling.hpp"
-#include "io/formats/text_file.hpp"
 #include "io/journal/replay.hpp"
+#include "jobs/strings.hpp"
 #include "mpi_agents/mpi/doorbell.hpp"
 #include "src/cli/folder_argument.hpp"
 #include "src/cli/live_run.hpp"

@@ -9,7 +9,7 @@
 
 #include "io/formats/quantities.hpp"
 #include "io/formats/spelling.hpp"
-#include "io/formats/text_file.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 

@@ -1,10 +1,10 @@
 // weft predict: the predictor on its own, over two tables or a batch log.
 #include <fmt/core.h>
 
-#include "io/formats/text_file.hpp"
 #include "io/history/batch_log.hpp"
 #include "io/history/table_examples.hpp"
 #include "jobs/predict/predictor.hpp"
+#include "jobs/strings.hpp"
 #include "src/cli/options.hpp"
 
 namespace weft {

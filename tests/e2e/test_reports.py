@@ -153,6 +153,27 @@ def read_study(folder):
         return {name: list(data.asstr()[:] if name == "mode" else data[:]) for name, data in file.items()}
 
 
+def test_no_variable_reaches_the_records_or_the_report(weft):
+    weft.env["INHERITED"] = "inherited-secret"
+    job = weft.write("job.json", {"defaults": {"env": {"TOKEN": "stated-secret"}}, "tasks": [
+        {"name": "typed", "command": "$INHERITED x 2>/dev/null"},
+        {"name": "traced", "command": "set -x; false $TOKEN"}]})
+    weft("run", "--out", "run", job, status=1)
+    weft("report", "--csv", "run")
+    page = weft.folder / "run/report.html"
+    assert data_of(page)["details"]["failures"][1][2] == ["+ false $TOKEN"]
+    assert "secret" not in page.read_text() + (weft.folder / "run/csv/tasks.csv").read_text()
+
+
+def test_long_error_lines_are_cut_between_characters(weft):
+    weft.write("short", "x" + "é" * 300)
+    weft.write("long", "é" * 5000 + "x")
+    weft("run", "--out", "run", weft.write("list", "cat short >&2; false\ncat long >&2; false\n"), status=1)
+    weft("report", "run")
+    short, long = (lines for _, _, lines in data_of(weft.folder / "run/report.html")["details"]["failures"])
+    assert short == ["x" + "é" * 199 + "..."] and long == ["é" * 200 + "..."]
+
+
 def test_strong_scaling(weft):
     job = weft.write("job.json", {"tasks": bag(16)})
     weft("scale", "--agents", "32,2,8", "--repeat", 2, "--out", "study", job)
@@ -179,6 +200,11 @@ def test_real_scaling_leaves_the_history_alone(weft):
     study = read_study(weft.folder / "study")
     assert [study[key] for key in ("mode", "cpus", "hosts", "tasks")] == [["run"] * 2, [1, 2], [1, 1], [2, 2]]
     assert not (weft.folder / "state").exists()
+
+
+def test_an_emulated_study_counts_the_whole_start_up(weft):
+    weft("scale", "--agents", "1", "--mode", "emulate", "--out", "study", weft.write("job.json", {"tasks": bag(1, 0)}))
+    assert read_study(weft.folder / "study")["startup"] == [weft.json("status", "study/agents-1.1")["startup"]]
 
 
 def test_a_study_as_slurm_jobs(weft):

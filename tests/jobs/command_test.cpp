@@ -93,6 +93,10 @@ TEST(Command, AnItemIsTextWhereverItStands) {
       "cat <<'A' >/dev/null; head -c -1 <<\\B\nit's {}\nA\n<{}>\nB",
       "cat <<E >/dev/null\nit's\nE\nprintf '<%s>' {}",
       "head -c -1 <<< '<{}>'",
+      R"(sh -c 'printf "<%s>" {}')",
+      R"(true && env -i /bin/bash -ec "printf %s '<{}>'" | cat)",
+      R"(sh -c 'printf "<%s>" "$0"' '{}')",
+      "cat <<E >/dev/null\nit's\nE\nsh -c 'printf \"<%s>\" {}'",
   };
   const Words items = {"a; echo x", "$(echo x) `echo y` $HOME", "it's \"q\" \\", "a  b\nE\nB\n*", "", "{}"};
   for (const auto& script : scripts) {
@@ -177,6 +181,20 @@ TEST(Command, OtherShellsKeepItemsAsText) {
   EXPECT_EQ(expanded(python).argv, (Words{"python3", "-c", "print(0.5)"}));
 }
 
+TEST(Command, FindsTheTextOfAShellAsTheShellDoes) {
+  for (Words argv : {Words{"bash", "-ce"},
+                     {"bash", "-c", "-e"},
+                     {"sh", "-c", "--"},
+                     {"bash", "--norc", "-eo", "pipefail", "-c"},
+                     {"env", "bash", "-oc", "pipefail"}}) {
+    argv.emplace_back("echo {}");
+    EXPECT_EQ(output_of({.argv = argv, .items = {"a;b"}}), "a;b\n") << argv[1];
+  }
+  EXPECT_EQ(expanded({.argv = {"bash", "x.sh", "-c", "{}.ini"}, .items = {"a"}}).argv.back(), "a.ini");
+  EXPECT_EQ(expanded({.argv = {"sh", "-c", "x", "sh", "-c", "{}.ini"}, .items = {"a"}}).argv.back(), "a.ini");
+  EXPECT_EQ(output_of({.script = "sh -c '{}'", .items = {"echo a"}}), "a\n");
+}
+
 TEST(Command, PathsAreFilledAndAbsolute) {
   const Command command = expanded({.argv = {"x", "", "{}\n"},
                                     .items = {"a b"},
@@ -191,9 +209,11 @@ TEST(Command, PathsAreFilledAndAbsolute) {
 }
 
 TEST(Command, NamesItsProgram) {
-  for (const char* script : {"bwa mem", "/opt/bwa", "cd x && A=1 time ./bwa | gzip", "# note\n'bwa'>x"})
+  for (const char* script : {"bwa mem", "/opt/bwa", "cd x && A=1 time ./bwa | gzip", "# note\n'bwa'>x",
+                             "mpirun -np $N $TOOLS/bwa"})
     EXPECT_EQ(program_name(split_commands(script).commands), "bwa") << script;
   EXPECT_EQ(program_name(split_commands("echo a > b").commands), "echo");
+  EXPECT_EQ(program_name(split_commands("env $PATH").commands), "$PATH");
 }
 
 TEST(Fingerprint, DoesNotDependOnOrderOrResources) {

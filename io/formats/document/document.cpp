@@ -7,6 +7,7 @@
 
 #include "io/formats/text_file.hpp"
 #include "jobs/limits.hpp"
+#include "jobs/strings.hpp"
 #include "jobs/text_index.hpp"
 
 namespace weft {

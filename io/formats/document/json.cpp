@@ -4,7 +4,7 @@
 
 #include "io/formats/document/document.hpp"
 #include "io/formats/quantities.hpp"
-#include "io/formats/text_file.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "io/formats/spelling.hpp"
-#include "io/formats/text_file.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 

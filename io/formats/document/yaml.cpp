@@ -6,8 +6,8 @@
 #include <unordered_map>
 
 #include "io/formats/document/document.hpp"
-#include "io/formats/text_file.hpp"
 #include "jobs/limits.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {

@@ -13,7 +13,8 @@
 #include "io/formats/job_file/task_keys.hpp"
 #include "io/formats/text_file.hpp"
 #include "jobs/item.hpp"
-#include "jobs/shell/simple_commands.hpp"
+#include "jobs/paths.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {

@@ -8,7 +8,7 @@
 #include "io/formats/document/document.hpp"
 #include "io/formats/job_file/task_list.hpp"
 #include "io/formats/spelling.hpp"
-#include "io/formats/text_file.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {
@@ -37,6 +37,7 @@ JobTerms read_terms(const Node& job, const Source& source, Seconds now) {
       const Deadline deadline = entry.parsed(parse_deadline, BareNumber::seconds, now);
       terms.deadline = deadline.after_arrival;
       terms.deadline_at = deadline.unix_time;
+      terms.deadline_is_daily = deadline.is_daily;
     }
     if (key == "on_miss") terms.on_miss = entry.parsed(parse_on_miss);
     if (key == "reward") terms.reward = entry.parsed(parse_amount);

@@ -7,9 +7,10 @@
 #include <cstdlib>
 #include <limits>
 
-#include "io/formats/text_file.hpp"
 #include "jobs/command.hpp"
+#include "jobs/paths.hpp"
 #include "jobs/shell/simple_commands.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {
@@ -59,7 +60,8 @@ std::string settled_path(std::string path, const Entry& entry) {
   if (const char* home = std::getenv("HOME"); first == "~" && home != nullptr)
     return path.replace(0, 1, home);
   const auto is_in_variable = [](unsigned char letter) {
-    return std::isupper(letter) != 0 || letter == '_' || letter == '{' || letter == '}';
+    return std::isupper(letter) != 0 || std::isdigit(letter) != 0 ||
+           is_among(static_cast<char>(letter), "_{}");
   };
   if (first.size() > 1 && first[0] == '$' && first != "${}" &&
       std::ranges::all_of(first.substr(1), is_in_variable))
@@ -202,11 +204,13 @@ Text TaskKeyReader::read_shell(const Entry& entry) {
 
 // A task's variables add to those of `defaults`, and so does its `meta`.
 Text TaskKeyReader::read_env(const Entry& entry) {
+  const auto own = entry.value.entries("env");
   Words variables;
   for (const std::string_view earlier : split_words(builder_.text(keys_.traits.env))) {
-    if (entry.value.find(earlier.substr(0, earlier.find('='))) == nullptr) variables.emplace_back(earlier);
+    if (std::ranges::count(own, earlier.substr(0, earlier.find('=')), &Entry::name) == 0)
+      variables.emplace_back(earlier);
   }
-  for (const Entry& variable : entry.value.entries("env")) {
+  for (const Entry& variable : own) {
     if (variable.name().empty() || variable.name().find_first_of("={") != std::string_view::npos)
       variable.key.fail("env: " + in_quotes(variable.name()) +
                         " is not a variable's name; write NAME: value");

@@ -3,6 +3,7 @@
 
 #include "io/formats/document/node.hpp"
 #include "io/formats/source.hpp"
+#include "io/formats/type_of_script.hpp"
 
 namespace weft {
 

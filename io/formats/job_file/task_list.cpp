@@ -7,7 +7,7 @@
 
 #include "io/formats/job_file/items.hpp"
 #include "io/formats/spelling.hpp"
-#include "io/formats/text_file.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {

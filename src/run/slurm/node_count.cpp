@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "io/formats/quantities.hpp"
-#include "io/formats/text_file.hpp"
+#include "jobs/strings.hpp"
 #include "mpi_agents/board/draw_plan.hpp"
 #include "src/run/slurm/queue.hpp"
 #include "src/sim/simulated_run.hpp"

@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <thread>
 
-#include "io/formats/text_file.hpp"
 #include "io/journal/file.hpp"
+#include "jobs/strings.hpp"
 
 namespace weft {
 namespace {

@@ -177,6 +177,15 @@ TEST_F(JobFile, RefusesWhatWouldQuietlyMeanSomethingElse) {
             1U);
 }
 
+TEST_F(JobFile, AVariableWithNoValueReplacesItsDefault) {
+  EXPECT_EQ(expand_command(tasks("- env: {A: }\ndefaults: {env: {A: 1}}"), first).env, Strings{"A="});
+}
+
+TEST_F(JobFile, OnlyADeadlineWithNoDateIsDaily) {
+  EXPECT_TRUE(tasks("- {}\ndeadline: at 06:00").terms.deadline_is_daily);
+  EXPECT_FALSE(tasks("- {}\ndeadline: 2040-01-05T06:00").terms.deadline_is_daily);
+}
+
 TEST_F(JobFile, BracesInCodeAreNoFields) {
   const std::string each = "- each: {product: {Rate: [1], l: [2]}}\n  command: ";
   EXPECT_EQ(
@@ -261,6 +270,7 @@ TEST_F(JobFile, RefusesABadValue) {
                  {"tasks:\n\t- name: a", "2: not valid YAML"},
                  {"tasks:\n- name: caf\xE9\n", "2: incomplete UTF-8 octet sequence; save the file as UTF-8"},
                  {"tasks: [{}]\n---\ntasks: [{}]", "3: a second YAML document"},
+                 {"tasks:\n- stdout: $DATA1/x", "2: stdout: variables are not expanded"},
                  {"tasks:\n- env: [A=1]", "2: env: expected keys with values"},
                  {"tasks:\n- array: 5", "2: array: write 1-5 for 5 items"},
                  {"tasks:\n- array: 5-1", "2: array: '5-1' ends before it starts"},

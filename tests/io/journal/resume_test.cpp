@@ -166,14 +166,15 @@ TEST_F(Resume, SubmittedJobsComeBackWithTheirTerms) {
 
 TEST_F(Resume, ADeadlineMovesOnlyWhenItIsEdited) {
   const Seconds six = unix_time_now() + Seconds(100);
-  const auto due_with = [&](Seconds deadline_at) {
-    const LaunchInfo info = launch({chain({.deadline_at = deadline_at})});
+  const auto due_with = [&](Seconds deadline_at, bool is_daily = true) {
+    const LaunchInfo info = launch({chain({.deadline_at = deadline_at, .deadline_is_daily = is_daily})});
     return (info.started_at + JobStore(folder, current).jobs()->at(0).terms.due() - six).count();
   };
   EXPECT_NEAR(due_with(six), 0, 1e-3);
   EXPECT_NEAR(due_with(six + Seconds(86400)), 0, 1e-3);
   EXPECT_NEAR(due_with(six + Seconds(2 * 86400)), 0, 1e-3);
   EXPECT_NEAR(due_with(six + Seconds(7200)), 7200, 1e-3);
+  EXPECT_NEAR(due_with(six + Seconds(7200 + 86400), false), 7200 + 86400, 1e-3);
 }
 
 }  // namespace
