@@ -1,9 +1,6 @@
 // weft scale: runs or simulates the same jobs at several sizes, and compares the results.
 #include <fmt/core.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 
-#include <csignal>
 #include <cstdio>
 #include <filesystem>
 #include <set>
@@ -14,6 +11,7 @@
 #include "jobs/descriptor.hpp"
 #include "jobs/limits.hpp"
 #include "src/cli/job_options.hpp"
+#include "src/run/child_process.hpp"
 
 namespace weft {
 namespace {
@@ -81,21 +79,10 @@ std::vector<PlannedRun> plan_runs(const Options& options, const RunFolder& study
 
 // Each run is a process of its own, which stops if this one is killed. Returns its exit status.
 int run_weft(Arguments words) {
-  words.insert(words.begin(), std::filesystem::read_symlink("/proc/self/exe"));
-  std::vector<char*> argv;
-  for (std::string& word : words) argv.push_back(word.data());
-  argv.push_back(nullptr);
+  words.insert(words.begin(), this_program());
   const Descriptor nowhere = open_file("/dev/null", O_WRONLY);
-  const pid_t child = or_throw(::fork(), "fork");
-  if (child == 0) {
-    ::prctl(PR_SET_PDEATHSIG, SIGTERM);
-    ::dup2(nowhere.get(), STDOUT_FILENO);
-    ::execv(argv[0], argv.data());
-    ::_exit(127);
-  }
-  int status = 0;
-  or_throw(::waitpid(child, &status, 0), "waitpid");
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 3;
+  const int status = ChildProcess(words, {STDIN_FILENO, nowhere.get()}, {.ends_with_us = true}).wait();
+  return status > 128 ? 3 : status;
 }
 
 void print_points(const std::vector<ScalingPoint>& points) {

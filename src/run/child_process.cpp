@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "mpi_agents/exec/child_watch.hpp"
+#include "mpi_agents/exec/process_tree.hpp"
 
 namespace weft {
 namespace {
@@ -77,7 +78,7 @@ std::optional<int> ChildProcess::reap(int flags) {
   int how = 0;
   const pid_t ended = ::waitpid(pid_, &how, flags);
   if (ended == 0 || (ended < 0 && errno == EINTR)) return std::nullopt;
-  return status_ = WIFSIGNALED(how) ? 128 + WTERMSIG(how) : WEXITSTATUS(how);
+  return status_ = shell_status(how);
 }
 
 Reply ask_program(const std::vector<std::string>& argv, std::string_view input) {

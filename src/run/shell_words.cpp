@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "jobs/shell/simple_commands.hpp"
+
 namespace weft {
 
 std::string shell_word(std::string_view word) {
@@ -13,16 +15,14 @@ std::string shell_word(std::string_view word) {
   };
   const auto is_control = [](unsigned char letter) { return std::iscntrl(letter) != 0; };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  if (std::ranges::none_of(word, is_control)) return shell_quoted(word);
 
-  const bool escapes = std::ranges::any_of(word, is_control);
-  std::string quoted = escapes ? "$'" : "'";
+  std::string quoted = "$'";
   for (const char letter : word) {
     if (letter == '\n') {
       quoted += "\\n";
-    } else if (escapes && (is_control(letter) || letter == '\\' || letter == '\'')) {
+    } else if (is_control(letter) || letter == '\\' || letter == '\'') {
       quoted += fmt::format("\\x{:02x}", static_cast<unsigned char>(letter));
-    } else if (letter == '\'') {
-      quoted += R"('\'')";
     } else {
       quoted += letter;
     }
