@@ -15,8 +15,8 @@ namespace weft {
 namespace {
 
 // Agents that all wait for unclaimed threads are freed by a withdrawal. A job that must finish is never
-// withdrawn, so its threads give their slots up after waiting this long.
-constexpr Seconds patience{0.25};
+// withdrawn, so its threads give their slots up after waiting as long as a task takes, or this long.
+constexpr Seconds longest_patience{0.25};
 constexpr Seconds grace{0.001};
 // A controller's clock may be ahead of this agent's.
 constexpr Seconds skew{1};
@@ -131,8 +131,10 @@ class Reserve final : public Policy {
   Seconds now() const { return worker_.context.now; }
   bool must_finish(JobId job) const { return plan_.graph(job).terms.on_miss == OnMiss::finish; }
 
+  Seconds patience() const { return std::min(longest_patience, worker_.runner.recent_duration()); }
+
   bool holds_slot(const ReservedThread& thread) const {
-    return !must_finish(thread.job) || now() < thread.waiting_since + patience;
+    return !must_finish(thread.job) || now() < thread.waiting_since + patience();
   }
 
   Tokens unused_slot(const ReservedThread& thread) const {
@@ -247,7 +249,8 @@ class Reserve final : public Policy {
       co_await worker_.take(starting_);
       co_return;
     }
-    for (const Seconds time : {too_late, must_finish(thread.job) ? thread.waiting_since + patience : never}) {
+    for (const Seconds time :
+         {too_late, must_finish(thread.job) ? thread.waiting_since + patience() : never}) {
       if (time > now()) worker_.stir_at(time);
     }
   }

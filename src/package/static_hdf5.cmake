@@ -13,5 +13,7 @@ function(weft_prefer_static_hdf5 program)
   if(WEFT_STATIC_HDF5)
     target_link_libraries(${program} PRIVATE weft_io "${archive}")
     target_link_options(${program} PRIVATE LINKER:--as-needed)
+    # HDF5's licence asks that its notice goes with every copy.
+    install(FILES /usr/share/doc/libhdf5-dev/copyright RENAME copyright.hdf5 TYPE DOC OPTIONAL)
   endif()
 endfunction()

@@ -105,6 +105,16 @@ TEST(Reserve, AnAgentWaitsForItsInputUntilTheJobIsWithdrawn) {
   EXPECT_EQ(kept.ledger.state(JobId(0)), JobState::on_time);
 }
 
+TEST(Reserve, ShortTasksDoNotWaitLongForEachOther) {
+  Dice dice(1);
+  std::vector<TaskSketch> tasks = bag(400, 0.001);
+  for (std::uint32_t nth = 1; nth < tasks.size(); ++nth)
+    tasks[nth].after = {dice.below(nth), dice.below(nth)};
+  const Simulated run(under(PolicyKind::reserve, {{}, {}}), {sketch_job(tasks, {.deadline = Seconds{100}})});
+  EXPECT_EQ(run.ledger.state(JobId(0)), JobState::on_time);
+  EXPECT_LT(run.makespan(), 2);
+}
+
 TEST(Reserve, PassesByAJobBelowItsPrice) {
   Scenario scenario = under(PolicyKind::reserve, {{}, {}});
   scenario.cluster.agents[0].min_price = 2;
