@@ -43,8 +43,8 @@ struct Row {
 
 class RowReader {
  public:
-  RowReader(std::string_view text, char separator, bool has_quotes)
-      : text_(text), separator_(separator), has_quotes_(has_quotes) {}
+  RowReader(std::string_view text, char separator, const TableHints& hints)
+      : text_(text), separator_(separator), has_quotes_(hints.has_quotes), line_(hints.first_line) {}
 
   // Skips rows that hold nothing.
   bool next(Row& row) {
@@ -118,8 +118,8 @@ class RowReader {
   std::string_view text_;
   char separator_;
   bool has_quotes_;
+  std::size_t line_;
   std::size_t at_ = 0;
-  std::size_t line_ = 1;
 };
 
 bool same_heading(std::string_view cell, std::string_view heading) {
@@ -142,7 +142,7 @@ std::size_t commonest_width(const std::vector<Row>& rows) {
 
 Layout try_separator(std::string_view text, char separator, const TableHints& hints) {
   constexpr std::size_t sample_rows = 100, sample_bytes = 1 << 20;
-  RowReader reader(text.substr(0, sample_bytes), separator, hints.has_quotes);
+  RowReader reader(text.substr(0, sample_bytes), separator, hints);
   std::vector<Row> rows;
   for (Row row; rows.size() < sample_rows && reader.next(row);) rows.push_back(row);
   if (rows.empty()) return {separator};
@@ -197,7 +197,7 @@ DelimitedTable::DelimitedTable(std::string path, std::string_view text, const Ta
     : path_(std::move(path)) {
   const Layout layout = find_layout(text, hints);
   separator_ = layout.separator;
-  RowReader reader(text, separator_, hints.has_quotes);
+  RowReader reader(text, separator_, hints);
   Row row;
   for (std::size_t skipped = 0; skipped < layout.title_rows; ++skipped) reader.next(row);
   cells_.reserve(text.size());
@@ -205,7 +205,7 @@ DelimitedTable::DelimitedTable(std::string path, std::string_view text, const Ta
   while (reader.next(row)) {
     if (row.open_quote) throw InputError(path_, row.line, "a quote opens in this row and is not closed");
     if (headings_.empty()) {
-      heading_line_ = row.line;
+      heading_line_ = std::max<std::size_t>(row.line, 1);
       if (row.is_comment && same_heading(row.cells[0].substr(1), hints.heading)) row.cells[0].erase(0, 1);
       for (const auto& cell : row.cells) headings_.emplace_back(without_padding(cell));
       least_width = headings_.size();

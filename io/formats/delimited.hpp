@@ -15,6 +15,7 @@ struct TableHints {
   std::string heading;     // One that the table should have. It settles the separator and the heading row.
   char separator = '\0';   // By default, found from the text.
   bool has_quotes = true;  // If not, a quote is a character like any other.
+  std::size_t first_line = 1;  // 0 if the headings were put in front of the file's own text.
 };
 
 // Throws InputError with file and line; for instance, if a row is not as wide as the headings.

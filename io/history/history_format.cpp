@@ -1,11 +1,10 @@
 #include "io/history/history_format.hpp"
 
-#include <xxhash.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
+#include "jobs/text_index.hpp"
 
 namespace weft {
 namespace {
@@ -29,9 +28,7 @@ void take(std::string_view& bytes, Fields&... fields) {
   (bytes.remove_prefix(bytes.copy(reinterpret_cast<char*>(&fields), sizeof fields)), ...);
 }
 
-std::uint32_t checksum(std::string_view bytes) {
-  return static_cast<std::uint32_t>(XXH3_64bits(bytes.data(), bytes.size()));
-}
+std::uint32_t checksum(std::string_view bytes) { return static_cast<std::uint32_t>(hash_text(bytes)); }
 
 bool is_possible(const Observation& seen) {
   const auto is_amount = [](float amount) { return amount >= 0 && amount < 0x1p62F; };

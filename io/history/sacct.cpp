@@ -142,7 +142,7 @@ std::unique_ptr<ImportedPast> import_sacct(const std::string& path, std::string_
   if (first_line(text).find('|') == std::string_view::npos)
     throw InputError(
         path, 1, "this looks like sacct's padded output, which cuts names short; run sacct with --parsable2");
-  const TableHints hints{.separator = '|', .has_quotes = false};
+  const TableHints hints{.separator = '|', .has_quotes = false, .first_line = opens_with_job(text) ? 0U : 1U};
   if (!opens_with_job(text)) return Accounting(DelimitedTable(path, text, hints)).import();
   if (std::ranges::count(first_line(text), '|') != std::ranges::count(xdmod_headings, '|'))
     throw InputError(path, 1,

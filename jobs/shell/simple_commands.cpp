@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <unordered_set>
 #include <utility>
-#include "jobs/paths.hpp"
 #include "jobs/shell/here_document.hpp"
 #include "jobs/strings.hpp"
 
@@ -58,8 +56,7 @@ class Splitter {
       return;
     }
     if (letter == '=' && words_.empty() && role_ == Role::argument) is_assignment_ = true;
-    if (!is_assignment_ && std::string_view("-./,:+@%^=#").find(letter) != std::string_view::npos)
-      return add(letter);
+    if (!is_assignment_ && is_among(letter, "-./,:+@%^=#")) return add(letter);
     if (static_cast<unsigned char>(letter) >= 0x80) return add(letter);
     found_.is_plain = false;
     special(letter);
@@ -70,7 +67,7 @@ class Splitter {
     if (letter == '$') return variable();
     if (letter == '~' && !in_word_ && peek() == '/') return add_variable("HOME");
     if (letter == '&' && peek() == '>') return end_word();
-    if (std::string_view(";&|()`").find(letter) != std::string_view::npos) return end_command();
+    if (is_among(letter, ";&|()`")) return end_command();
     add(letter);
   }
 
@@ -156,20 +153,6 @@ class Splitter {
   std::vector<HereDocument> documents_;
 };
 
-bool is_wrapper(std::string_view program) {
-  return is_one_of(file_name(program),
-                   {"!",      "{",       "if",      "then",    "else",   "elif",    "do",    "while",
-                    "until",  "time",    "exec",    "command", "env",    "nice",    "nohup", "setsid",
-                    "stdbuf", "timeout", "taskset", "ionice",  "mpirun", "mpiexec", "srun"});
-}
-
-bool is_wrapper_argument(std::string_view word) {
-  const bool is_amount = !word.empty() && word.find_first_not_of("0123456789.,-") >= word.size() - 1 &&
-                         word.front() >= '0' && word.front() <= '9';
-  const bool is_variable = word.starts_with('$') && word.find('/') == std::string_view::npos;
-  return word.starts_with('-') || word.find('=') != std::string_view::npos || is_amount || is_variable;
-}
-
 }  // namespace
 
 std::string_view Environment::value(std::string_view name) const {
@@ -189,21 +172,6 @@ SimpleCommands split_commands(std::string_view script, const Item& item, const E
 
 SimpleCommands split_commands(std::string_view script) { return Splitter(script, {}, nullptr).run(); }
 
-bool is_shell_word(std::string_view word) {
-  // clang-format off
-  static const std::unordered_set<std::string_view> all{
-      "!", ".", ":", "[", "[[", "]]", "{", "}", "alias", "bg", "bind", "break", "builtin", "caller", "case",
-      "cd", "command", "compgen", "complete", "compopt", "continue", "coproc", "declare", "dirs", "disown",
-      "do", "done", "echo", "elif", "else", "enable", "esac", "eval", "exec", "exit", "export", "false",
-      "fc", "fg", "fi", "for", "function", "getopts", "hash", "help", "history", "if", "in", "jobs", "kill",
-      "let", "local", "logout", "mapfile", "popd", "printf", "pushd", "pwd", "read", "readarray",
-      "readonly", "return", "select", "set", "shift", "shopt", "source", "suspend", "test", "then", "time",
-      "times", "trap", "true", "type", "typeset", "ulimit", "umask", "unalias", "unset", "until", "wait",
-      "while"};
-  // clang-format on
-  return all.contains(word);
-}
-
 bool same_without_shell(const Words& words, const Environment& environment) {
   const std::string& program = words.front();
   // A start-up file or an exported function, such as `module`, can give any name another meaning.
@@ -221,58 +189,10 @@ bool same_without_shell(const Words& words, const Environment& environment) {
                               [](const std::string& variable) { return variable.starts_with("PATH="); });
 }
 
-std::span<const std::string> from_program(std::span<const std::string> words) {
-  while (words.size() > 1 && is_wrapper(words.front())) {
-    words = words.subspan(1);
-    while (words.size() > 1 && is_wrapper_argument(words.front())) words = words.subspan(1);
-  }
-  return words;
-}
-
-std::string program_name(std::span<const Words> commands) {
-  std::string_view builtin;
-  for (const Words& words : commands) {
-    const std::string& program = from_program(words).front();
-    if (!is_shell_word(program) && !is_one_of(program, {"mkdir", "module"}))
-      return std::string(file_name(program));
-    if (builtin.empty()) builtin = program;
-  }
-  return std::string(builtin);
-}
-
 std::string shell_quoted(std::string_view text) {
   std::string word = "'";
   for (const char letter : text) word += letter == '\'' ? "'\\''" : std::string_view(&letter, 1);
   return word + "'";
-}
-
-bool is_posix_shell(std::string_view program) {
-  return is_one_of(file_name(program), {"sh", "bash", "dash", "zsh", "ksh", "ash", "mksh"});
-}
-
-ShellOperand shell_operand(std::span<const std::string> words, std::size_t shell) {
-  ShellOperand operand{shell + 1};
-  while (operand.position < words.size()) {
-    const std::string& word = words[operand.position];
-    if (!word.starts_with('-') && !word.starts_with('+')) break;
-    ++operand.position;
-    if (is_one_of(word, {"-", "--"})) break;
-    if (word.starts_with("--")) {
-      if (is_one_of(word, {"--rcfile", "--init-file"})) ++operand.position;
-      continue;
-    }
-    operand.is_text = operand.is_text || word.find('c') != std::string::npos;
-    operand.position += std::ranges::count(word, 'o') + std::ranges::count(word, 'O');
-  }
-  return operand;
-}
-
-std::optional<std::size_t> shell_text_position(std::span<const std::string> words) {
-  for (std::size_t at = 0; at < words.size(); ++at) {
-    if (!is_posix_shell(words[at])) continue;
-    if (const auto [position, is_text] = shell_operand(words, at); is_text) return position;
-  }
-  return std::nullopt;
 }
 
 }  // namespace weft

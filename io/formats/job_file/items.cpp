@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <map>
 
 #include "io/formats/delimited.hpp"
+#include "io/formats/job_file/ranges.hpp"
 #include "io/formats/job_file/task_keys.hpp"
 #include "io/formats/text_file.hpp"
 #include "jobs/item.hpp"
@@ -22,58 +22,6 @@ namespace {
 using namespace std::string_view_literals;
 
 constexpr std::array each_keys{"lines"sv, "table"sv, "key"sv, "product"sv};
-
-struct Run {
-  std::uint64_t first = 0, last = 0, step = 1;
-  std::size_t width = 0;
-
-  std::uint64_t count() const { return (last - first) / step + 1; }
-  std::string item(std::uint64_t position) const {
-    std::string digits = std::to_string(first + position * step);
-    if (digits.size() < width) digits.insert(0, width - digits.size(), '0');
-    return digits;
-  }
-};
-
-// Takes `mark` and a number off `rest`, if `mark` comes next. False if what follows it is no number.
-bool take_number(std::string_view& rest, std::string_view mark, std::uint64_t& number) {
-  if (!rest.starts_with(mark)) return true;
-  rest = trimmed(rest.substr(mark.size()));
-  const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), number);
-  if (error != std::errc() || end - rest.data() > 18) return false;
-  rest = trimmed(rest.substr(end - rest.data()));
-  return true;
-}
-
-Run parse_run(std::string_view text) {
-  std::string_view rest = text;
-  Run run{.width = text.starts_with('0') ? std::min(text.find_first_not_of("0123456789"), text.size()) : 0};
-  bool is_valid = take_number(rest, "", run.first);
-  run.last = run.first;
-  is_valid = is_valid && take_number(rest, "-", run.last) && take_number(rest, ":", run.step);
-  if (is_valid && rest.starts_with('%'))
-    throw InputError("leave out the % and its number; `cpus`, `memory` and `io` limit how many run at once");
-  if (!is_valid || !rest.empty() || run.step == 0)
-    throw InputError(in_quotes(text) + " is not a range such as 1-100, 001-100:5 or 1,4,7-9");
-  if (run.last < run.first) throw InputError(in_quotes(text) + " ends before it starts");
-  return run;
-}
-
-std::vector<Run> parse_runs(std::string_view range) {
-  std::vector<Run> runs;
-  for (std::size_t at = 0, end = 0; at <= range.size(); at = end + 1) {
-    end = std::min(range.find(',', at), range.size());
-    runs.push_back(parse_run(trimmed(range.substr(at, end - at))));
-  }
-  if (range.find_first_of("-,") == std::string_view::npos && runs[0].first > 1)
-    throw InputError(fmt::format("write 1-{0} for {0} items, or {0}-{0} for that one", runs[0].first));
-  return runs;
-}
-
-bool looks_like_range(std::string_view text) {
-  return text.find('-', 1) != std::string_view::npos &&
-         text.find_first_not_of("0123456789-:") == std::string_view::npos;
-}
 
 std::string repeated(std::string_view item, std::size_t first_line) {
   return fmt::format("the item {} is repeated; it is first on line {}", in_quotes(item), first_line);
@@ -137,26 +85,27 @@ void Items::add_tasks(std::uint32_t step) {
     builder_->add_task({step, texts_[at], fields_.empty() ? Text{} : fields_[at]});
 }
 
-Items Items::of_range(std::string_view range, const Source& source, JobBuilder& builder) {
-  const std::vector<Run> runs = parse_runs(range);
+Items Items::of_range(std::string_view list, const Source& source, JobBuilder& builder) {
+  const std::vector<Range> ranges = parse_ranges(list);
   double total = 0;
-  for (const Run& run : runs) total += static_cast<double>(run.count());
+  for (const Range& range : ranges) total += static_cast<double>(range.count());
   if (total > static_cast<double>(source.allowance.tasks))
     throw InputError(fmt::format("more than the limit of {} tasks", limits::tasks));
   Items items(builder);
   items.planned_ = static_cast<std::size_t>(total);
-  if (runs.size() == 1) {
-    items.expand_ = [run = runs.front()](Items& self) {
-      self.texts_.reserve(run.count());
-      for (std::uint64_t at = 0; at < run.count(); ++at)
-        self.texts_.push_back(self.builder_->store(run.item(at)));
+  if (ranges.size() == 1) {
+    items.expand_ = [range = ranges.front()](Items& self) {
+      self.texts_.reserve(range.count());
+      for (std::uint64_t at = 0; at < range.count(); ++at)
+        self.texts_.push_back(self.builder_->store(range.item(at)));
     };
     return items;
   }
-  items.expand_ = [runs](Items& self) {
-    for (const Run& run : runs) {
-      for (std::uint64_t at = 0; at < run.count(); ++at) {
-        if (self.add(run.item(at))) throw InputError(fmt::format("the item {} is repeated", run.item(at)));
+  items.expand_ = [ranges](Items& self) {
+    for (const Range& range : ranges) {
+      for (std::uint64_t at = 0; at < range.count(); ++at) {
+        if (self.add(range.item(at)))
+          throw InputError(fmt::format("the item {} is repeated", range.item(at)));
       }
     }
   };

@@ -17,9 +17,8 @@ namespace weft {
 // its tasks are added, so that one which is too large costs nothing.
 class Items {
  public:
-  // `range` is 1-100, 001-100:2 or 1,5,7-9. This, and then `add_tasks`, throw InputError with the cause
-  // alone.
-  static Items of_range(std::string_view range, const Source& source, JobBuilder& builder);
+  // This, and then `add_tasks`, throw InputError with the cause alone.
+  static Items of_range(std::string_view list, const Source& source, JobBuilder& builder);
   static Items of_array(const Entry& array, const Source& source, JobBuilder& builder);
   static Items of_lines(const std::string& path, JobBuilder& builder);
   static Items of_each(const Entry& each, const Source& source, JobBuilder& builder);

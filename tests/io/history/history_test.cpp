@@ -153,6 +153,18 @@ TEST(Sacct, TakesCompletedJobsAndTheirStepsMemory) {
   EXPECT_EQ(past->recall(name_key("bwa")).front().seconds, 90);
 }
 
+TEST(Sacct, NamesTheRightLineWhereThereAreNoHeadings) {
+  const auto row = [](const char* elapsed) {
+    return "7" + std::string(14, '|') + elapsed + "||COMPLETED" + std::string(9, '|') + "align\n";
+  };
+  try {
+    import_sacct("jobs.txt", row("00:01:00") + row("soon"));
+    FAIL() << "it was accepted";
+  } catch (const InputError& error) {
+    EXPECT_TRUE(std::string_view(error.what()).starts_with("jobs.txt:2: 'soon'")) << error.what();
+  }
+}
+
 TEST(Sacct, SaysWhatIsLacking) {
   EXPECT_THROW(import_sacct("jobs.txt", "7|align|COMPLETED|00:01:00\n"), InputError);
   EXPECT_THROW(import_sacct("jobs.txt", "JobID|JobName|State\n7|align|COMPLETED\n"), InputError);
