@@ -203,8 +203,10 @@ def test_real_scaling_leaves_the_history_alone(weft):
 
 
 def test_an_emulated_study_counts_the_whole_start_up(weft):
-    weft("scale", "--agents", "1", "--mode", "emulate", "--out", "study", weft.write("job.json", {"tasks": bag(1, 0)}))
-    assert read_study(weft.folder / "study")["startup"] == [weft.json("status", "study/agents-1.1")["startup"]]
+    job = weft.write("job.json", {"tasks": bag(1, 0)})
+    weft("scale", "--agents", "1", "--mode", "emulate", "--out", "study", job)
+    startup = weft.json("status", "study/agents-1.1")["startup"]
+    assert read_study(weft.folder / "study")["startup"] == [startup]
 
 
 def test_a_study_as_slurm_jobs(weft):
