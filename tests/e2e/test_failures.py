@@ -8,7 +8,7 @@ from pathlib import Path
 
 import invariants
 import pytest
-from conftest import children_of, is_alive, until
+from conftest import SANITIZED, children_of, is_alive, until
 from workloads import held_job
 
 
@@ -119,6 +119,7 @@ def test_a_death_on_the_first_task_of_a_thread_costs_the_rest_no_retry(weft, opt
     assert sorted(invariants.check(weft.folder / "out").attempts.outcome) == ["done"] * 100 + ["lost"]
 
 
+@pytest.mark.skipif(SANITIZED, reason="the sanitizer needs a pipe to check a virtual call")
 def test_an_agent_with_no_descriptor_left_for_another_slot_stops_in_order(weft):
     squeeze = "prlimit --pid $PPID --nofile=$(( $(ls /proc/$PPID/fd | wc -l) + 8 ))"
     job = weft.write("job.json", {"tasks": [{"name": "squeeze", "command": squeeze},

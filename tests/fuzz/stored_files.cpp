@@ -8,6 +8,7 @@
 #include "io/journal/file.hpp"
 #include "io/journal/job_batch.hpp"
 #include "io/journal/journal_format.hpp"
+#include "io/journal/journal_scanner.hpp"
 #include "io/report/exports.hpp"
 #include "io/report/report_data.hpp"
 #include "io/report/status_text.hpp"
@@ -70,7 +71,7 @@ void read_the_run() {
 }
 
 // A group reaches from one mark to the next.
-void use_journal(std::string_view bytes) {
+std::string sealed_journal(std::string_view bytes) {
   using namespace journal_format;
   const std::string_view mark(magic.data(), magic.size());
   std::string sealed(bytes);
@@ -84,8 +85,31 @@ void use_journal(std::string_view bytes) {
     header.checksum = checksum(std::string_view(sealed).substr(at, end - at), header.format);
     std::memcpy(&sealed[at], &header, sizeof header);
   }
-  overwrite(journal_path(), sealed);
+  return sealed;
+}
+
+void use_journal(std::string_view bytes) {
+  overwrite(journal_path(), sealed_journal(bytes));
   read_the_run();
+}
+
+// Only the scanner and the ledger, which can be tried far more often.
+void use_records(std::string_view bytes) {
+  Ledger ledger(sample().jobs);
+  const auto take = [&](AgentId agent, const Record& record) {
+    const auto* event = std::get_if<EventRecord>(&record);
+    if (agent < 64 && (event == nullptr || event->subject < 64)) ledger.apply(agent, record);  // For speed.
+  };
+  const std::string both = sealed_journal(bytes).append(bytes);
+  insist(scan_journal(both, true, 1, take).consumed <= both.size(), "the scanner stays within the file");
+  ledger.close();
+  TaskCounts counts;
+  for (JobId id; id < ledger.jobs().size(); ++id.value) {
+    const Job& job = ledger.jobs()[id];
+    for (const TaskId task : job.topological_order())
+      counts[ledger.state({id, task})] += job.is_join(task) ? 0 : 1;
+  }
+  insist(summarise(ledger).tasks.by_state == counts.by_state, "the counts are those of the tasks' states");
 }
 
 // Only the frame: a graph is taken on trust once its checksum holds.
@@ -140,6 +164,7 @@ auto content_of(std::string (*path)()) {
 
 std::vector<FuzzTarget> stored_file_targets() {
   return {{"journal", use_journal, content_of(journal_path)},
+          {"records", use_records, content_of(journal_path)},
           {"batch", use_batch, content_of(batch_path)},
           {"launch", use_launch_file, content_of(launch_path)},
           {"history", use_history, sample_history}};

@@ -2,7 +2,6 @@
 # Usage: watch.sh BUILD COMMAND...
 # Runs a command, and fails if a sanitizer reports on any process under it, even one whose death goes unnoticed.
 set -euo pipefail
-here=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
 build=$(realpath "$1")
 shift
 reports=$(mktemp -d "$build/reports-XXXXXX")
