@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <tuple>
 #include <unordered_set>
@@ -269,6 +270,19 @@ std::size_t DelimitedTable::column(std::string_view heading) const {
   throw InputError(path_, heading_line_,
                    fmt::format("no column is headed {}; there are {}{}", in_quotes(heading), all,
                                is_spaced ? "; separate columns with commas or tabs, not spaces" : ""));
+}
+
+bool DelimitedTable::ends_with_totals(std::size_t label_column) const {
+  if (row_count() < 3) return false;
+  const std::size_t last = row_count() - 1;
+  if (!is_one_of(lower_case(cell(last, label_column)), {"total", "totals", "grand total", "sum"}))
+    return false;
+  for (std::size_t column = 0; column < headings_.size(); ++column) {
+    double sum = 0;
+    for (std::size_t row = 0; row < last; ++row) sum += number(row, column).value_or(0);
+    if (sum != 0 && std::abs(number(last, column).value_or(0) / sum - 1) < 1e-4) return true;
+  }
+  return false;
 }
 
 std::optional<double> DelimitedTable::number(std::size_t row, std::size_t column) const {

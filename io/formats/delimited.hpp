@@ -42,6 +42,8 @@ class DelimitedTable {
   }
   // Nothing if the cell is not a number. In a table with semicolons, 1,5 is one and a half.
   std::optional<double> number(std::size_t row, std::size_t column) const;
+  // Whether the last row is labelled as totals and holds a sum. One that only has such a name may be data.
+  bool ends_with_totals(std::size_t label_column) const;
 
  private:
   void tidy_columns();

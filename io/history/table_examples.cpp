@@ -136,9 +136,7 @@ Examples read_examples(const DelimitedTable& table, std::size_t target,
 
 std::size_t data_rows(const DelimitedTable& table) {
   if (table.separator() == ';') require_clear_points(table);
-  if (table.row_count() == 0) return 0;
-  const std::string label = lower_case(table.cell(table.row_count() - 1, 0));
-  return table.row_count() - (is_one_of(label, {"total", "totals", "grand total"}) ? 1 : 0);
+  return table.row_count() - (table.ends_with_totals(0) ? 1 : 0);
 }
 
 Value cell_value(const DelimitedTable& table, std::size_t row, std::size_t column) {

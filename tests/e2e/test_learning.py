@@ -50,6 +50,12 @@ def test_a_table_as_users_save_it(weft, saved):
     assert predict(weft, saved).stdout == predict(weft, table(TABLE)).stdout
 
 
+def test_a_last_query_that_is_only_named_total_is_answered(weft):
+    queries = "id,codec,size\na,slow,10\nb,slow,20\ntotal,slow,40\n"
+    printed = predict(weft, table(TABLE), queries).stdout
+    assert [float(line) for line in printed.split()] == pytest.approx([45, 90, 180], rel=0.03)
+
+
 @pytest.mark.parametrize("history, queries, cause", [
     (table(TABLE).replace("seconds", "time"), "size\n1\n", "no column is headed 'seconds'"),
     (table(TABLE[:2] + [["x", "slow", "1", "long"]]), "size\n1\n", ".csv:3: 'long' in column 'seconds'"),

@@ -27,20 +27,6 @@ std::string repeated(std::string_view item, std::size_t first_line) {
   return fmt::format("the item {} is repeated; it is first on line {}", in_quotes(item), first_line);
 }
 
-// A spreadsheet's row of sums is no item. A row that only has such a name may be one.
-bool ends_with_totals(const DelimitedTable& table, std::size_t key_column) {
-  const std::size_t last = table.row_count() - 1;
-  if (last < 2 ||
-      !is_one_of(lower_case(table.cell(last, key_column)), {"total", "totals", "grand total", "sum"}))
-    return false;
-  for (std::size_t column = 0; column < table.headings().size(); ++column) {
-    double sum = 0;
-    for (std::size_t row = 0; row < last; ++row) sum += table.number(row, column).value_or(0);
-    if (sum != 0 && std::abs(table.number(last, column).value_or(0) / sum - 1) < 1e-4) return true;
-  }
-  return false;
-}
-
 // Where Weft was called, or else beside the job file.
 std::string find_file(const Entry& entry, const Source& source) {
   std::string path = settled_path(std::string(entry.text()), entry);
@@ -196,7 +182,7 @@ void Items::add_table(const std::string& path, std::string_view key) {
   const DelimitedTable table(path, {.heading = std::string(key)});
   if (table.row_count() == 0) throw InputError(path, 0, "there are no items: the table has no rows");
   const std::size_t key_column = table.column(key);
-  if (ends_with_totals(table, key_column))
+  if (table.ends_with_totals(key_column))
     throw InputError(path, table.line(table.row_count() - 1),
                      "this row holds totals, not an item; remove it");
   if (const auto& marked = table.commented_lines(); !marked.empty() && marked.size() < table.row_count())
