@@ -40,7 +40,8 @@ void use_shell_text(std::string_view text) {
   for (const Words& words : simple.commands) same_without_shell(words, {.inherited = variables});
 
   with_item_references(script, item);
-  const std::string_view canary = "no\1script\2holds\3this";
+  // An inner shell is given the item in quotes, which break this text up.
+  const std::string_view canary = "no script'holds\2this";
   insist(script.find('\2') != std::string_view::npos ||
              with_item_references(script, {true, canary, {"f"}, {canary}}).find(canary) == std::string::npos,
          "the shell never reads an item as code");
