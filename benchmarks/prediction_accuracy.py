@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Measures `weft predict` on the transcoding tables and the batch logs in a data folder."""
 
 import argparse

@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Kills a random agent of a busy run at a random moment, again and again, on each window."""
 
 import argparse
