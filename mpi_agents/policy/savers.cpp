@@ -46,7 +46,8 @@ Seconds Savers::expected_wait(TaskRef ref) {
   const Tokens need = plan_.need(ref, worker_.context.self);
   Tokens free = node.free;
   for (const auto& [wait, held] : releases) {
-    if (need.fits_in(free += held)) return wait;
+    free += held;
+    if (need.fits_in(free)) return wait;
   }
   return Seconds{0};
 }

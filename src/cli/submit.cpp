@@ -40,7 +40,8 @@ int submit_command(const Arguments& words) {
   std::size_t awaited = 0;
   const auto store = [&](const LaunchFiles& files) {
     const auto roster = files.read_roster();
-    if (!roster || has_ended(folder, launch = files.launch())) return false;
+    launch = files.launch();
+    if (!roster || has_ended(folder, launch)) return false;
     require_runnable(jobs, roster->cluster, roster->settings);
     // A task that submits may be running for the second time.
     if (is_called_by_a_task_of(folder)) {

@@ -91,7 +91,8 @@ def test_the_debian_package(tmp_path):
     assert all(name in depends for name in ("openmpi-bin", "libisal", "libhwloc", "libstdc++"))
     call("dpkg-deb", "--extract", package, "root", cwd=tmp_path)
     assert_runs(tmp_path / "root/usr", tmp_path)
-    assert "libhdf5" in depends or "HDF Group" in (tmp_path / "root/usr/share/doc/weft/copyright.hdf5").read_text()
+    notice = tmp_path / "root/usr/share/doc/weft/copyright.hdf5"
+    assert "libhdf5" in depends or "HDF Group" in notice.read_text()
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
