@@ -84,8 +84,8 @@ void Runner::wind_down(bool let_finish) {
 
 std::size_t Runner::pool_room() const {
   const Executor& executor = context_.ports.executor;
-  if (winding_down_ || queued() > 0 || (active_ > 0 && executor.under_pressure())) return 0;
-  return executor.pool_limit() - std::min(active_, executor.pool_limit());
+  if (winding_down_ || queued() > 0 || (active() > 0 && executor.under_pressure())) return 0;
+  return executor.pool_limit() - std::min(active(), executor.pool_limit());
 }
 
 NodeState Runner::node() const { return {context_.now, capacity_, free_, pool_room(), occupants_}; }
@@ -113,7 +113,7 @@ std::vector<Held> Runner::take_back() {
 bool Runner::can_start(const Tokens& need) const {
   const Executor& executor = context_.ports.executor;
   return need.fits_in(free_) &&
-         (active_ == 0 || (active_ < executor.pool_limit() && !executor.under_pressure()));
+         (active() == 0 || (active() < executor.pool_limit() && !executor.under_pressure()));
 }
 
 void Runner::start_waiting() {
@@ -172,7 +172,6 @@ std::uint32_t Runner::fill_slot(Held held, const Tokens& need) {
 void Runner::occupy(std::uint32_t number) {
   Slot& slot = *slots_[number];
   free_ -= slot.begun.granted;
-  ++active_;
   slot.place = occupants_.size();
   occupants_.emplace_back();
   occupied_.push_back(number);
@@ -277,7 +276,6 @@ void Runner::vacate(std::uint32_t number) {
   occupants_.pop_back();
   occupied_.pop_back();
   free_ += slots_[number]->begun.granted;
-  --active_;
 }
 
 void Runner::release(std::uint32_t number) {

@@ -51,8 +51,9 @@ class Runner {
   bool is_dropped(JobId job) const { return !dropped_.empty() && dropped_.contains(job); }
   const std::set<JobId>& dropped() const { return dropped_; }
   bool is_winding_down() const { return winding_down_; }
-  bool is_idle() const { return active_ == 0; }
-  std::size_t active() const { return active_; }
+  bool is_idle() const { return occupants_.empty(); }
+  // How many slots hold tokens.
+  std::size_t active() const { return occupants_.size(); }
   std::size_t queued() const { return queue_.size() + again_.size(); }
   const Tokens& capacity() const { return capacity_; }
   const Tokens& free() const { return free_; }
@@ -113,7 +114,6 @@ class Runner {
   std::vector<Occupant> occupants_;
   std::vector<std::uint32_t> occupied_;  // The slot of each occupant.
   std::set<JobId> dropped_;
-  std::size_t active_ = 0;  // Slots that hold tokens.
   std::uint32_t last_thread_ = 0;
   std::uint32_t slow_starts_ = 0;
   Seconds recent_duration_ = never;

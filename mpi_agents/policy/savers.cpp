@@ -22,11 +22,13 @@ Savers::Savers(Worker& worker)
       region_(plan_.regions[worker.access.seat().region]),
       row_(worker.access, SeatWords::Row::saving_for) {}
 
+std::int64_t Savers::ready_count(TaskRef ref) const {
+  return std::max<std::int64_t>(worker_.view().ready_counts[queue_number(ref)], 1);
+}
+
 bool Savers::is_scarce(TaskRef ref) const {
-  const std::vector<std::int64_t>& ready = worker_.view().ready_counts;
-  return queue_number(ref) < ready.size() &&
-         std::max<std::int64_t>(ready[queue_number(ref)], 1) <
-             std::popcount(plan_.queues[plan_.task(ref).queue].capable_seats);
+  return queue_number(ref) < worker_.view().ready_counts.size() &&
+         ready_count(ref) < std::popcount(plan_.queues[plan_.task(ref).queue].capable_seats);
 }
 
 Activity Savers::read() { return row_.read(words_); }
@@ -63,8 +65,7 @@ bool Savers::is_covered(TaskRef ref) {
         std::chrono::abs(Seconds{(word >> queue_bits) / ticks_per_second} - worker_.context.now);
     return (word & queue_mask) == queue && wait < bound;
   };
-  return std::ranges::count_if(words_, is_sooner) >=
-         std::max<std::int64_t>(worker_.view().ready_counts[queue_number(ref)], 1);
+  return std::ranges::count_if(words_, is_sooner) >= ready_count(ref);
 }
 
 void Savers::save_for(TaskRef ref) {

@@ -24,6 +24,8 @@ class Savers {
  private:
   // The number of its queue within the region; out of range for a task of another region.
   std::uint32_t queue_number(TaskRef ref) const { return plan_.task(ref).queue - region_.first_queue; }
+  // Of the tasks in its queue; at least this one.
+  std::int64_t ready_count(TaskRef ref) const;
   Seconds expected_wait(TaskRef ref);
 
   Worker& worker_;
